@@ -22,6 +22,8 @@ type Options struct {
 	Plain bool
 	// Members is a glob on members' names. Empty takes them all.
 	Members string
+	// Span picks among the members by their Index.
+	Span Span
 	// TempDir holds the archives that need random access.
 	TempDir string
 	// Spawn runs a task, now or on another goroutine. Nil runs it now.

@@ -100,12 +100,11 @@ func (w *walker) enter(f file) {
 
 // yield visits a file that is no container, if it is wanted.
 func (w *walker) yield(f file) {
-	if w.trouble() != nil || !w.wants(f.name) {
+	if w.trouble() != nil || !w.wants(f.name) || !w.countMember() {
 		f.release()
 		return
 	}
-	member := Member{Name: f.name, Index: w.count, Body: f.body}
-	w.count++
+	member := Member{Name: f.name, Index: w.count - 1, Body: f.body}
 	if f.name == "" || w.options.Spawn == nil {
 		defer f.release()
 		w.visit(member)
@@ -128,6 +127,12 @@ func (w *walker) yield(f file) {
 	})
 }
 
+// countMember numbers a member, and reports whether it is to be visited.
+func (w *walker) countMember() bool {
+	w.count++
+	return w.options.Span.has(w.count - 1)
+}
+
 func (w *walker) wants(name string) bool {
 	if name == "" || matches(w.options.Members, name) {
 		return true
@@ -145,8 +150,7 @@ func (w *walker) unopened(name string, err error) {
 
 // reject reports damage. After local trouble it stays silent, as the document may be sound.
 func (w *walker) reject(name string, err error) {
-	if w.trouble() == nil {
-		w.count++
+	if w.trouble() == nil && w.countMember() {
 		w.visit(Member{Name: name, Index: w.count - 1, Err: err})
 	}
 }

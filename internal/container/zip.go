@@ -99,7 +99,7 @@ func (w *walker) enterEntries(archive file, stored *spool, entries []*zip.File) 
 	}
 
 	for _, entry := range entries {
-		if w.trouble() != nil {
+		if w.trouble() != nil || w.options.Span.endsBefore(w.count) {
 			break
 		}
 		name := archive.inside(entryName(entry))

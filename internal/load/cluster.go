@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/millrace/millrace/internal/ledger"
 	"github.com/millrace/millrace/internal/progress"
 	"github.com/millrace/millrace/internal/spread"
 )
@@ -38,8 +40,8 @@ type Cluster struct {
 }
 
 // workersFor may be called on nil.
-func (c *Cluster) workersFor(ctx context.Context, docs int, size int64) int {
-	if c == nil || docs < 2 || size < leastShares*c.LeastShare {
+func (c *Cluster) workersFor(ctx context.Context, size int64) int {
+	if c == nil || size < leastShares*c.LeastShare {
 		return 0
 	}
 	return c.Pool.Size(ctx)
@@ -50,25 +52,23 @@ type dealer struct {
 	least, parts int64
 
 	mu   sync.Mutex
-	docs []dealt
+	docs []part
 	left int64
 }
 
-type dealt struct {
-	size       int64
-	index      uint32
-	remembered bool
-}
-
-// next returns nil when none are left.
-func (d *dealer) next() (share []uint32) {
+// next returns nil when none are left. A part of a divided document ends its share.
+func (d *dealer) next() (share []part) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	enough := min(max(d.left/d.parts, d.least), mostShareBytes)
 	var size int64
-	for remembered := 0; len(d.docs) > 0 && size < enough && len(share) < mostShareDocs && remembered < mostRemembered; d.docs = d.docs[1:] {
-		share, size = append(share, d.docs[0].index), size+d.docs[0].size
-		if d.docs[0].remembered {
+	for remembered := 0; len(d.docs) > 0 && size < enough && len(share) < mostShareDocs && remembered < mostRemembered; {
+		p := d.docs[0]
+		share, size, d.docs = append(share, p), size+p.size, d.docs[1:]
+		if isDivided(p.span) {
+			break
+		}
+		if p.remembered {
 			remembered++
 		}
 	}
@@ -77,10 +77,16 @@ func (d *dealer) next() (share []uint32) {
 }
 
 // readWith reads documents here and on other workers. The stage ends up as if all had been read here.
-func (st *stage) readWith(ctx context.Context, workers int, docs []uint32, task progress.Task) error {
+func (st *stage) readWith(ctx context.Context, workers int, docs []uint32, size int64, task progress.Task) (err error) {
 	// One document keeps about two cores busy. The workers are taken to be of this machine's size.
 	lanes := (runtime.GOMAXPROCS(0) + 1) / 2
 	deal := &dealer{least: st.source.Cluster.LeastShare, parts: int64(2 * lanes * (workers + 1))}
+	var shared []*ledger.KnownWriter
+	defer func() {
+		for _, remember := range shared {
+			err = errors.Join(err, remember.Close())
+		}
+	}()
 	var kept []uint32
 	for _, i := range docs {
 		r, err := st.newReading(i, nil)
@@ -89,16 +95,29 @@ func (st *stage) readWith(ctx context.Context, workers int, docs []uint32, task 
 		}
 		if st.knowsLastVersion(r) {
 			kept = append(kept, i)
-		} else {
-			deal.docs, deal.left = append(deal.docs, dealt{r.doc.Size, i, r.remembered}), deal.left+r.doc.Size
+			continue
 		}
+		parts, err := st.partsOf(ctx, r, size/int64(workers+1)+1)
+		if err != nil {
+			return err
+		}
+		if parts[0].remember != nil {
+			shared = append(shared, parts[0].remember)
+		}
+		deal.docs, deal.left = append(deal.docs, parts...), deal.left+r.doc.Size
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	s := &sharing{stage: st, dealer: deal, group: group, task: task, merging: make(chan struct{}, mergesAtOnce)}
-	group.Go(func() error { return s.readHere(ctx, kept) })
+	group.Go(func() error {
+		return st.readEach(ctx, kept, func(i uint32) (*reading, error) { return st.newReading(i, nil) }, task)
+	})
 	// First shares are dealt in order, so that who reads what in a small step does not hang on timing.
-	for lane := range lanes * (workers + 1) {
-		first, work := deal.next(), s.handOut
+	firsts := make([][]part, lanes*(workers+1))
+	for lane := range firsts {
+		firsts[lane] = deal.next()
+	}
+	for lane, first := range firsts {
+		work := s.handOut
 		if lane%(workers+1) == 0 {
 			work = s.keep
 		}
@@ -125,12 +144,22 @@ type sharing struct {
 	merging chan struct{}
 }
 
-func (s *sharing) readHere(ctx context.Context, docs []uint32) error {
-	return s.readEach(ctx, docs, func(i uint32) (*reading, error) { return s.newReading(i, nil) }, s.task)
+func (s *sharing) readHere(ctx context.Context, parts []part) error {
+	readings, err := s.readingsOf(parts)
+	if err != nil {
+		return err
+	}
+	var docs []uint32
+	for _, p := range parts {
+		if docs = append(docs, p.index); isDivided(p.span) {
+			defer s.task.Add(p.size)
+		}
+	}
+	return s.readEach(ctx, docs, func(i uint32) (*reading, error) { return readings[i], nil }, s.task)
 }
 
 // keep reads one share after another in this process.
-func (s *sharing) keep(ctx context.Context, docs []uint32) error {
+func (s *sharing) keep(ctx context.Context, docs []part) error {
 	for ; docs != nil; docs = s.dealer.next() {
 		if err := s.readHere(ctx, docs); err != nil {
 			return err
@@ -140,7 +169,7 @@ func (s *sharing) keep(ctx context.Context, docs []uint32) error {
 }
 
 // handOut gives the workers one share after another, and merges each while the next is read.
-func (s *sharing) handOut(ctx context.Context, docs []uint32) error {
+func (s *sharing) handOut(ctx context.Context, docs []part) error {
 	for ; docs != nil; docs = s.dealer.next() {
 		sh, err := s.newShare(docs)
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/millrace/millrace/internal/archive"
+	"github.com/millrace/millrace/internal/container"
 	"github.com/millrace/millrace/internal/ledger"
 	"github.com/millrace/millrace/internal/progress"
 	"github.com/millrace/millrace/internal/spread"
@@ -36,6 +37,7 @@ type orderedDoc struct {
 	Number              uint32
 	Feed                int
 	Document            archive.Document
+	Span                container.Span
 	Watched, Remembered bool
 }
 
@@ -52,17 +54,18 @@ type share struct {
 	objects []string
 }
 
-func (st *stage) newShare(docs []uint32) (*share, error) {
+func (st *stage) newShare(parts []part) (*share, error) {
+	readings, err := st.readingsOf(parts)
+	if err != nil {
+		return nil, err
+	}
 	cluster := st.source.Cluster
-	sh := &share{stage: st, readings: map[uint32]*reading{}}
+	sh := &share{stage: st, readings: readings}
 	sh.order = order{Version: versionOf(cluster.Version), Definition: cluster.Definition, Accepted: st.step.Accepted, Forgotten: st.source.Forgotten}
-	for _, i := range docs {
-		r, err := st.newReading(i, nil)
-		if err != nil {
-			return nil, err
-		}
-		sh.readings[i], sh.size = r, sh.size+r.doc.Size
-		sh.order.Docs = append(sh.order.Docs, orderedDoc{i, r.doc.Feed, r.doc.Document, r.watched, r.remembered})
+	for _, p := range parts {
+		r := readings[p.index]
+		sh.size += p.size
+		sh.order.Docs = append(sh.order.Docs, orderedDoc{p.index, r.doc.Feed, r.doc.Document, p.span, r.watched, r.remembered})
 	}
 	return sh, nil
 }
@@ -157,7 +160,8 @@ func (s *Source) fill(ctx context.Context, o order, out *outlet) error {
 	for _, doc := range o.Docs {
 		docs = append(docs, doc.Number)
 		readings[doc.Number] = &reading{
-			index: doc.Number, doc: describedDoc{&ledger.Doc{Feed: doc.Feed}, doc.Document}, watched: doc.Watched, remembered: doc.Remembered,
+			index: doc.Number, doc: describedDoc{&ledger.Doc{Feed: doc.Feed}, doc.Document},
+			span: doc.Span, watched: doc.Watched, remembered: doc.Remembered,
 		}
 	}
 	if err := st.readEach(ctx, docs, func(i uint32) (*reading, error) { return readings[i], nil }, progress.Silent{}); err != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/archive"
+	"github.com/millrace/millrace/internal/container"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/ledger"
 	"github.com/millrace/millrace/internal/mapping"
@@ -87,6 +88,8 @@ type reading struct {
 	watched, remembered bool
 	known               *ledger.Known
 	remember            *ledger.KnownWriter
+	// span is set if other readings have the rest of the members. They all share remember.
+	span container.Span
 	// wanted is set on a second reading, which stages these records alone, under the given occurrence.
 	wanted map[recordKey]uint32
 	abort  context.CancelCauseFunc
@@ -161,8 +164,8 @@ func (st *stage) readAll(ctx context.Context, docs []uint32, wanted map[uint32]m
 	task := st.source.Progress.Start(st.source.FullName()+": reading", progress.Bytes, size)
 	defer task.Done()
 	var err error
-	if workers := st.source.Cluster.workersFor(ctx, len(docs), size); workers > 0 && wanted == nil {
-		err = st.readWith(ctx, workers, docs, task)
+	if workers := st.source.Cluster.workersFor(ctx, size); workers > 0 && wanted == nil {
+		err = st.readWith(ctx, workers, docs, size, task)
 	} else {
 		err = st.readEach(ctx, docs, func(i uint32) (*reading, error) { return st.newReading(i, wanted[i]) }, task)
 	}
@@ -211,6 +214,9 @@ func (st *stage) newReading(i uint32, wanted map[recordKey]uint32) (*reading, er
 
 func (st *stage) read(ctx context.Context, r *reading, task progress.Task) (err error) {
 	doc := st.source.Document(ctx, r.doc.Feed, r.doc.Document)
+	if doc.Span = r.span; isDivided(r.span) {
+		task = progress.Silent{} // A part counts once it is done.
+	}
 	open := doc.Open
 	doc.Open = func() (io.ReadCloser, error) {
 		body, err := open()
@@ -233,13 +239,15 @@ func (st *stage) read(ctx context.Context, r *reading, task progress.Task) (err 
 	doc.Damaged = func(member *read.Member, err error, head []byte) { st.addDamage(r, member, err, head) }
 	asOf, err := st.source.Feeds[r.doc.Feed].Plan.AsOf(mappingDocument(r.doc.Document, doc.Name))
 	if err != nil {
-		doc.Damaged(&read.Member{}, err, nil)
+		if r.span.From == 0 {
+			doc.Damaged(&read.Member{}, err, nil)
+		}
 		return nil
 	}
-	if asOf != "" {
+	if asOf != "" && r.span.From == 0 {
 		r.doc.AsOf, r.doc.Dated = asOf, true
 	}
-	if r.remembered && st.outlet == nil {
+	if r.remembered && st.outlet == nil && !isDivided(r.span) {
 		path := st.source.knownPath(r.doc)
 		if st.step.IsRepeat(r.index) {
 			if r.known, err = ledger.OpenKnown(path); err != nil {

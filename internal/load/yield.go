@@ -89,7 +89,7 @@ func (w *worker) adopt(r *reading, y *yield) error {
 func (st *stage) merge(decoder *gob.Decoder, readings map[uint32]*reading) (err error) {
 	defer func() {
 		for _, r := range readings {
-			if r.remember != nil {
+			if r.remember != nil && !isDivided(r.span) {
 				err = errors.Join(err, r.remember.Close())
 			}
 		}

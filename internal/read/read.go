@@ -33,6 +33,8 @@ type Document struct {
 	Reader  format.Reader
 	// Members is a glob that picks among a container's files.
 	Members string
+	// Span is the members to read, when others read the rest.
+	Span container.Span
 	// Markup means that the format expects tags, so that a web page is no surprise.
 	Markup bool
 	// Salvage takes a member that is cut short to end there.
@@ -93,7 +95,7 @@ func (p *Pool) Read(ctx context.Context, doc *Document) error {
 	defer body.Close()
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	options := container.Options{Members: doc.Members, TempDir: p.tempDir, Spawn: p.Go}
+	options := container.Options{Members: doc.Members, Span: doc.Span, TempDir: p.tempDir, Spawn: p.Go}
 	// One sender's bytes must not decide how the others' are read.
 	options.Plain = strings.HasSuffix(doc.Name, delivery.Extension)
 	err = container.Walk(ctx, &watchedReader{body, abort}, options, func(found container.Member) {
@@ -119,6 +121,16 @@ func (p *Pool) Read(ctx context.Context, doc *Document) error {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// Divide returns spans that several processes can read apart, or nil. See container.Divide.
+func (p *Pool) Divide(ctx context.Context, doc *Document, most int) ([]container.Span, error) {
+	body, err := doc.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return container.Divide(ctx, body, container.Options{Members: doc.Members, TempDir: p.tempDir}, most)
 }
 
 var errWebPage = errors.New("this is a web page, not data: the publisher probably sent an error or a sign-in page (to read pages, set format to html)")
