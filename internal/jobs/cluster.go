@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -9,18 +8,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/pipeline"
-	"github.com/millrace/millrace/internal/process"
-	"github.com/millrace/millrace/internal/state"
-)
-
-const (
-	// defaultSilence is how long a process may miss its heartbeats before the others give it up.
-	defaultSilence = 8 * time.Second
-	beatsInSilence = 8
 )
 
 // Only the database's clock is used here. A task outlives no run, so a crash may as well empty its table.
@@ -52,25 +42,6 @@ type Worker struct {
 
 	// tickets counts those for jobs that it has yet to draw.
 	tickets int
-}
-
-// member is a queue's part in a cluster, which is whatever shares a PostgreSQL warehouse.
-type member struct {
-	id string
-	// pulse is a connection that nothing else can keep busy. The process counts as dead without it.
-	pulse *state.DB
-	// assigning is held while a worker is picked for a task.
-	assigning chan struct{}
-	board     board
-
-	mu       sync.Mutex
-	started  bool
-	stopping bool
-	// troubled is when this process was last cut off or held up. The others may then have been too.
-	lastBeat, troubled time.Time
-
-	stopBeating context.CancelFunc
-	beating     sync.WaitGroup
 }
 
 // version is the same for processes that would do a job alike. Alone, a process has no need of it.
@@ -144,110 +115,6 @@ func (q *Queue) idlest(workers []Worker, suits func(Worker) bool) (idlest *Worke
 		}
 	}
 	return idlest
-}
-
-// join makes the process known, and keeps it so until leave.
-func (q *Queue) join(ctx context.Context) error {
-	m := q.member
-	m.mu.Lock()
-	m.started = true
-	m.mu.Unlock()
-	if err := q.beat(ctx); err != nil {
-		return err
-	}
-	ctx, m.stopBeating = context.WithCancel(ctx)
-	m.beating.Go(func() {
-		var trouble string
-		for tick := time.Tick(q.options.silence / beatsInSilence); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-			}
-			if q.beat(ctx) != nil {
-				continue // The tending meets the same trouble, and reports it.
-			}
-			if err := q.evict(ctx); fmt.Sprint(err) != trouble {
-				trouble = fmt.Sprint(err)
-				q.complain(ctx, err)
-			}
-		}
-	})
-	return nil
-}
-
-// retire has the others give this process no more work.
-func (q *Queue) retire(ctx context.Context) {
-	q.member.mu.Lock()
-	q.member.stopping = true
-	q.member.mu.Unlock()
-	_ = q.beat(ctx) // Otherwise they take its tickets back once it has gone.
-}
-
-func (q *Queue) leave(ctx context.Context) {
-	m := q.member
-	m.stopBeating()
-	m.beating.Wait()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.started = false
-	ctx, cancel := context.WithTimeout(ctx, q.options.silence)
-	defer cancel()
-	_, _ = m.pulse.ExecContext(ctx, "delete from workers where id = $1", m.id) // Otherwise it is listed as silent for a while.
-}
-
-func (q *Queue) beat(ctx context.Context) error {
-	m := q.member
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), q.options.silence/2)
-	defer cancel()
-	if !m.started {
-		return nil
-	}
-	pipe := q.current()
-	jobSlots, taskSlots := q.slots()
-	if m.stopping {
-		jobSlots, taskSlots = 0, 0
-	}
-	_, err := m.pulse.ExecContext(ctx, `insert into workers values ($1, $2, $3, $4, $5, $6, $7, $8) on conflict (id) do update
-		set version = excluded.version, job_slots = excluded.job_slots, task_slots = excluded.task_slots, seen = now()`,
-		m.id, process.ID, q.name, !q.options.OnlyWorks, pipe.Version, q.version(pipe), jobSlots, taskSlots)
-	now := time.Now()
-	if err != nil || now.Sub(cmp.Or(m.lastBeat, now)) > q.options.silence/2 {
-		m.troubled = now
-	}
-	m.lastBeat = now
-	return err
-}
-
-// steady reports whether another process's silence can be held against it.
-func (q *Queue) steady() bool {
-	m := q.member
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return time.Since(m.troubled) > q.options.silence/2 && time.Since(m.lastBeat) < q.options.silence/2
-}
-
-// evict ends the connections of silent processes, which frees their locks and undoes their transactions.
-// It takes no lock, since they may hold any.
-func (q *Queue) evict(ctx context.Context) error {
-	if !q.steady() {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, q.options.silence/2)
-	defer cancel()
-	names, err := column[string](ctx, q.member.pulse, `select name from (
-			select w.name, pg_terminate_backend(a.pid) as ended from workers w join pg_stat_activity a on right(a.application_name, 12) = w.process
-			where w.seen < now() - make_interval(secs => $1) and w.process <> $2 and a.datname = current_database() offset 0
-		) connections where ended group by name`, q.options.silence.Seconds(), process.ID)
-	for _, name := range names {
-		q.note("%s has been silent for %v, so its connections were ended and its work is taken over.", name, q.options.silence)
-	}
-	if err != nil {
-		return fmt.Errorf("end the connections of a silent worker: %w", err)
-	}
-	return nil
 }
 
 // sweep deletes what dead processes have left, and the tickets of tasks that are over.

@@ -98,7 +98,7 @@ func TestAFailureAfterLoadingIsRetriedOffline(t *testing.T) {
 	e := entry{Job: Job{Request: Request{Kind: Run}, Attempt: 1}}
 	err := errors.Join(config.Errorf("a mistake"), errors.New("the index is away"))
 	e.conclude(outcome{summary: &pipeline.Summary{Sources: []*pipeline.Result{{Name: "d.a"}}}, err: err}, time.Now())
-	if e.State != Retrying || !e.todo().Offline {
+	if e.State != Retrying || !e.outstanding().Offline {
 		t.Errorf("got %+v", e)
 	}
 }

@@ -150,7 +150,8 @@ func TestAnotherVersionRefusesJobs(t *testing.T) {
 func TestAJobOutlivesARestartOfTheDatabase(t *testing.T) {
 	t.Parallel()
 	on(t, "crashing", func(s *site) {
-		q, proceed := s.start(), s.stall("a")
+		log := &tracker{secrets: s.open().latest().Secrets}
+		q, proceed := s.startWith(s.project, Options{Log: log}), s.stall("a")
 		id := s.run(q, "d.a")
 		s.awaitFetch(q, id, "a", 1)
 		s.check(s.crash())
@@ -159,5 +160,28 @@ func TestAJobOutlivesARestartOfTheDatabase(t *testing.T) {
 		s.eventually(func() bool { job, _ := q.Get(s.Context(), id); return job.State == Done })
 		e := must(find(s.Context(), q.db, id))
 		s.equal([]int{e.Attempt, e.Kills}, "[1 0]")
+		_, notes := log.snapshot()
+		notes = slices.DeleteFunc(notes, func(note string) bool { return strings.HasPrefix(note, "Job ") })
+		if len(notes) != 2 || !strings.HasPrefix(notes[0], "PostgreSQL is away") || strings.Contains(notes[0], "\n") || notes[1] != "PostgreSQL is back." {
+			s.Fatalf("logged %q", notes)
+		}
+	})
+}
+
+func TestChoresDoNotWaitOnAServerThatHasStoppedAnswering(t *testing.T) {
+	t.Parallel()
+	on(t, "postgres", func(s *site) {
+		q, other := s.startWith(s.project, Options{silence: time.Second}), s.open()
+		tx := must(other.db.BeginTx(s.Context(), nil))
+		defer func() { _ = tx.Rollback() }()
+		waiting := func() []int {
+			return must(column[int](s.Context(), other.db, "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock' and query like 'select id from jobs%'"))
+		}
+		must(tx.ExecContext(s.Context(), "lock table jobs"))
+		s.eventually(func() bool { return waiting()[0] == 1 })
+		must(tx.ExecContext(s.Context(), "lock table workers"))
+		s.eventually(func() bool { return waiting()[0] == 0 })
+		s.check(tx.Rollback())
+		s.await(q, s.run(q, "d.a"), Done)
 	})
 }

@@ -179,8 +179,20 @@ func (q *Queue) note(format string, args ...any) {
 	q.options.Log.Note("%s", q.latest().Secrets.Redact(fmt.Sprintf(format, args...)))
 }
 
-func (q *Queue) complain(ctx context.Context, err error) {
-	if err != nil && ctx.Err() == nil {
-		q.note("The job queue has trouble, and will try again: %v", err)
+// complain logs an error, unless it may come of losing PostgreSQL, which the heartbeat tells of once.
+func (q *Queue) complain(ctx context.Context, err error) (logged bool) {
+	if err == nil || ctx.Err() != nil || q.member != nil && (q.beat(ctx) != nil || !q.steady()) {
+		return false
+	}
+	q.note("The job queue has trouble, and will try again: %v", err)
+	return true
+}
+
+// complainOnce is complain for a chore that is repeated, and that keeps in told what was last said of it.
+func (q *Queue) complainOnce(ctx context.Context, err error, told *string) {
+	if err == nil {
+		*told = ""
+	} else if err.Error() != *told && q.complain(ctx, err) {
+		*told = err.Error()
 	}
 }

@@ -3,11 +3,9 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"log/slog"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -97,7 +95,7 @@ func (q *Queue) driver(ctx context.Context, pipe *pipeline.Pipeline) (_ riverdri
 	if err != nil {
 		return nil, nil, err
 	}
-	q.member = &member{id: strings.ToLower(rand.Text()[:12]), pulse: pulse, assigning: make(chan struct{}, 1)}
+	q.member = newMember(pulse)
 	if q.listeners, err = q.db.Listeners(ctx); err != nil {
 		return nil, nil, err
 	}

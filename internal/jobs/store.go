@@ -47,8 +47,8 @@ type entry struct {
 	claims int64
 }
 
-// todo is the request less what earlier attempts have done.
-func (e *entry) todo() Request {
+// outstanding is the request less what earlier attempts have done.
+func (e *entry) outstanding() Request {
 	request := e.Request
 	request.Offline = e.Offline || e.Loaded
 	if len(e.Remaining) > 0 {
@@ -108,7 +108,7 @@ func save(ctx context.Context, tx *sql.Tx, e *entry) error {
 	due := cmp.Or(e.Finished, e.RetryAt).UnixMilli()
 	_, err = tx.ExecContext(ctx, `insert into jobs (id, state, work, sources, due, claims, job) values ($1, $2, $3, $4, $5, $6, $7)
 		on conflict (id) do update set state = excluded.state, work = excluded.work, due = excluded.due, claims = excluded.claims, job = excluded.job`,
-		e.ID, string(e.State), e.todo().work(), " "+strings.Join(e.Covers, " ")+" ", due, e.claims, string(text))
+		e.ID, string(e.State), e.outstanding().work(), " "+strings.Join(e.Covers, " ")+" ", due, e.claims, string(text))
 	return err
 }
 

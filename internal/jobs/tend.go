@@ -34,24 +34,23 @@ func (q *Queue) tend(ctx context.Context) {
 	poll := time.NewTicker(pollEvery)
 	defer poll.Stop()
 	var pruned time.Time
-	var trouble string
+	var told string
 	for {
-		err := q.rescue(ctx)
+		round, done := q.whileInContact(ctx)
+		err := q.rescue(round)
 		if !q.options.OnlyWorks {
-			err = errors.Join(err, q.fire(ctx))
+			err = errors.Join(err, q.fire(round))
 		}
 		if q.member == nil {
-			err = errors.Join(err, q.dispatch(ctx))
+			err = errors.Join(err, q.dispatch(round))
 		} else {
-			err = errors.Join(err, q.assign(ctx), q.deleteAbandoned(ctx), q.sweep(ctx))
+			err = errors.Join(err, q.assign(round), q.deleteAbandoned(round), q.sweep(round))
 		}
 		if now := q.now(); now.Sub(pruned) > time.Hour {
-			pruned, err = now, errors.Join(err, q.prune(ctx))
+			pruned, err = now, errors.Join(err, q.prune(round))
 		}
-		if text := fmt.Sprint(err); text != trouble {
-			trouble = text
-			q.complain(ctx, err)
-		}
+		q.complainOnce(round, err, &told)
+		done()
 		select {
 		case <-ctx.Done():
 			return

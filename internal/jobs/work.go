@@ -45,7 +45,7 @@ func (q *Queue) work(ctx context.Context, id int64) error {
 // claim marks a job as running and says what to do, or cancels it if all its sources are paused.
 func (q *Queue) claim(ctx context.Context, pipe *pipeline.Pipeline, id int64) (e *entry, request Request, err error) {
 	e, err = q.change(ctx, id, func(tx *sql.Tx, e *entry) error {
-		request = e.todo()
+		request = e.outstanding()
 		running, err := entries(ctx, tx, "state = 'running'")
 		if err != nil {
 			return err
@@ -81,7 +81,7 @@ func (q *Queue) claim(ctx context.Context, pipe *pipeline.Pipeline, id int64) (e
 // waitsFor reports whether a running job keeps e from starting. Jobs on their last life take turns,
 // so that one which kills its process does not take its neighbours to the grave.
 func (e *entry) waitsFor(running entry) bool {
-	return running.todo().work() == e.todo().work() || min(e.Kills, running.Kills) >= maxKills-1
+	return running.outstanding().work() == e.outstanding().work() || min(e.Kills, running.Kills) >= maxKills-1
 }
 
 // attempt carries out a claimed job and stores the outcome. The end of ctx is a shutdown, or the loss of the job's lock.
@@ -127,6 +127,8 @@ func (e *entry) stillClaimed(claimed *entry) bool {
 // report stores any new progress, and says whether to go on: not if the job was cancelled or taken over.
 // A database that is away for a moment is no reason to stop.
 func (q *Queue) report(ctx context.Context, claimed *entry, tracker *tracker) bool {
+	ctx, done := q.whileInContact(ctx)
+	defer done()
 	steps, notes := tracker.snapshot()
 	e, err := find(ctx, q.db, claimed.ID)
 	if err != nil {
