@@ -40,6 +40,10 @@ func openRemote(ctx context.Context, address string, settings bucket.Settings) (
 		return nil, config.Errorf("archive: %v", err)
 	}
 	r := &remote{address: strings.TrimSuffix(address, "/"), bucket: objects}
+	// Some servers make a bucket on its first write, so a mistyped name must meet a read first.
+	if _, err := r.List(ctx, uploadsFolder); err != nil {
+		return nil, err
+	}
 	// A key that may only read is enough until something is written.
 	if err := r.probe(ctx); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return nil, err

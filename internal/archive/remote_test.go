@@ -9,6 +9,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"path"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -101,10 +102,21 @@ func TestSmallDocumentsShareRequests(t *testing.T) {
 }
 
 func TestAServerThatOverwritesIsRefused(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write([]byte("<ListBucketResult/>"))
+	}))
 	defer server.Close()
 	_, err := openRemote(t.Context(), "gs://data/archive", bucket.Settings{Endpoint: server.URL, AccessKey: "id", Secret: "secret"})
 	if err == nil || !strings.Contains(err.Error(), "overwrites") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMistypedBucketIsRefusedAndNotMade(t *testing.T) {
+	address := "s3://" + path.Base(testenv.S3(t)) + "/archive"
+	for range 2 {
+		if _, err := Open(t.Context(), address); err == nil || !strings.Contains(err.Error(), "no such bucket") {
+			t.Fatalf("got %v", err)
+		}
 	}
 }

@@ -153,6 +153,9 @@ func explain(err error) error {
 	switch response := minio.ToErrorResponse(err); {
 	case response.Code == minio.NoSuchKey:
 		return fs.ErrNotExist
+	case response.Code == minio.NoSuchBucket:
+		response.Message = "there is no such bucket: check its name and the server, or make it"
+		return response
 	case response.StatusCode == http.StatusPreconditionFailed:
 		return fs.ErrExist
 	case response.StatusCode == http.StatusForbidden:
