@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// Keepalives is the SQL that lets the server free, within a minute, the locks of a machine that has vanished.
+const Keepalives = "set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3"
+
 // ID ends the application name of each of the process's connections.
 var ID = strings.ToLower(rand.Text()[:12])
 

@@ -64,7 +64,7 @@ func openPostgres(address string) (*DB, error) {
 	}
 	process.Label(config.ConnConfig.RuntimeParams)
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, "set search_path = "+Schema+"; set default_transaction_isolation = 'read committed'")
+		_, err := conn.Exec(ctx, "set search_path = "+Schema+"; set default_transaction_isolation = 'read committed'; "+process.Keepalives)
 		return err
 	}
 	db := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(config.AfterConnect))

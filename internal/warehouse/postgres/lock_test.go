@@ -1,8 +1,15 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/millrace/millrace/internal/testenv"
@@ -44,5 +51,45 @@ func TestALostLockEndsItsWork(t *testing.T) {
 	}
 	if _, err := warehouse.Strings(t.Context(), w, "select 1 from stale"); err == nil {
 		t.Error("the work was committed")
+	}
+}
+
+func TestAPoolerMustKeepSessions(t *testing.T) {
+	const pooler = "/usr/sbin/pgbouncer"
+	testenv.Require(t, pooler)
+	for mode, want := range map[string]string{"session": "<nil>", "transaction": "transaction mode"} {
+		address, err := url.Parse(testenv.Postgres(t))
+		server, serverErr := testenv.NewServer()
+		if err := errors.Join(err, serverErr); err != nil {
+			t.Fatal(err)
+		}
+		password, _ := address.User.Password()
+		settings := filepath.Join(server.Dir, "pooler.ini")
+		err = os.WriteFile(settings, fmt.Appendf(nil, "[databases]\n* = host=%s port=%s user=%s password='%s'\n"+
+			"[pgbouncer]\nlisten_addr=127.0.0.1\nlisten_port=%s\nunix_socket_dir=\nauth_type=any\npool_mode=%s\n",
+			address.Hostname(), address.Port(), address.User.Username(), cmp.Or(password, "none"), server.Port, mode), 0o644)
+		listens := func() error {
+			conn, err := net.Dial("tcp", server.Address())
+			if err != nil {
+				return err
+			}
+			return conn.Close()
+		}
+		if err := errors.Join(err, server.Start(listens, pooler, settings)); err != nil {
+			t.Fatal(err)
+		}
+		address.Host = server.Address()
+		w, err := Open(address.String())
+		if err != nil {
+			t.Fatal(err)
+		}
+		release, err := w.Lock(t.Context(), "dataset", nil)
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v", mode, err)
+		}
+		if err == nil {
+			release()
+		}
+		_ = w.Close()
 	}
 }

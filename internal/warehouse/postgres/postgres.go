@@ -25,10 +25,8 @@ const (
 	minReaders = 16
 )
 
-// The keepalives let the server free the locks of a machine that has vanished.
 const sessionSettings = `set timezone = 'UTC'; set datestyle = 'ISO, YMD'; set client_encoding = 'UTF8';
-	set standard_conforming_strings = on; set jit = off;
-	set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3`
+	set standard_conforming_strings = on; set jit = off; ` + process.Keepalives
 
 // newerSettings need PostgreSQL 14, and the second some operating systems. It ends a killed client's statement.
 const newerSettings = `set idle_session_timeout = 0; set client_connection_check_interval = '1s'`
@@ -118,7 +116,9 @@ func (d *database) Lock(ctx context.Context, name string, waiting func()) (func(
 	}
 	key := lockKey("lock", name)
 	var free bool
-	err = s.scan(ctx, "select pg_try_advisory_lock($1)", []any{key}, &free)
+	if err = d.checkOwnSession(ctx, s); err == nil {
+		err = s.scan(ctx, "select pg_try_advisory_lock($1)", []any{key}, &free)
+	}
 	if err == nil && !free {
 		if waiting != nil {
 			waiting()
