@@ -57,6 +57,8 @@ type elementBatch struct {
 	page   *page
 	store  *store
 	record format.Record
+	// element is the present record's.
+	element *html.Node
 	// failure is why the present record's values could not be taken.
 	failure error
 }
@@ -66,6 +68,13 @@ func (b *elementBatch) Each(visit func(*format.Record)) error {
 	b.store = newStore()
 	defer b.store.release()
 	defer release(b.page.buffer)
+	vacant, whole := b.page.vacancies()
+	if whole {
+		for _, position := range vacant {
+			visit(vacancy(position))
+		}
+		return nil
+	}
 	found := make([][]dom.Match, len(b.shapes))
 	if len(b.written) > 0 {
 		if err := b.page.parse(); err != nil {
@@ -76,23 +85,39 @@ func (b *elementBatch) Each(visit func(*format.Record)) error {
 		}
 	}
 	var position int64
+	passVacant := func() {
+		for ; len(vacant) > 0 && vacant[0] == position+1; vacant = vacant[1:] {
+			position++
+			visit(vacancy(position))
+		}
+	}
+	passVacant()
 	parse := b.parseElement
 	for i, each := range b.each {
 		if each == nil {
 			// The page's bytes decide every value, so one that was seen before is never parsed.
 			position++
 			b.record = format.Record{Shape: i, Position: position, Raw: b.page.text, Parse: b.parsePage}
+			if b.page.Page != nil {
+				b.element = b.page.Root
+			}
 			visit(&b.record)
+			passVacant()
 		}
 		for _, match := range onlyNodes(found[i]) {
+			if isForgotten(match.Node) && !isPage(match.Node) {
+				continue
+			}
 			position++
+			b.element = match.Node
 			b.record = format.Record{Shape: i, Position: position, Raw: b.raw(match.Node), Parse: parse}
 			b.extract(match.Node)
 			b.record.Context = b.store.hash(b.failure)
 			visit(&b.record)
+			passVacant()
 		}
 	}
-	if position == 0 && len(b.shapes) > 0 {
+	if position == 0 && len(vacant) == 0 && len(b.shapes) > 0 {
 		return b.options.nothingMatches(b.page, fmt.Sprintf("`each` (%s)", strings.Join(b.written, ", ")))
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/millrace/millrace/internal/dom"
@@ -19,9 +20,12 @@ type tableBatch struct {
 	opened  bool
 	tables  []boundGrid
 	refusal error
+	// vacant is all that is left of a page whose records have been forgotten.
+	vacant []int64
 
 	store   *store
 	record  format.Record
+	element *html.Node
 	cells   []format.Value
 	matches []dom.Match
 	failure error
@@ -30,7 +34,11 @@ type tableBatch struct {
 func (b *tableBatch) open() {
 	if !b.opened {
 		b.opened = true
-		b.tables, b.refusal = b.bindAll(b.page)
+		if vacant, whole := b.page.vacancies(); whole {
+			b.vacant = vacant
+		} else {
+			b.tables, b.refusal = b.bindAll(b.page)
+		}
 	}
 }
 
@@ -55,10 +63,19 @@ func (b *tableBatch) Each(visit func(*format.Record)) error {
 	b.store = newStore()
 	defer b.store.release()
 	defer release(b.page.buffer)
+	for _, position := range b.vacant {
+		visit(vacancy(position))
+	}
 	before, parse := 0, b.parse
 	for _, t := range b.tables {
 		for i := t.binding.LastRow; i < len(t.rows); i++ {
 			r := t.rows[i]
+			if b.element = r.element; isForgotten(r.element) {
+				for range t.columns {
+					visit(vacancy(int64(before + i + 1)))
+				}
+				continue
+			}
 			b.readCells(r)
 			if b.table.HasFooter() && r.kind != emptyRow && b.table.StartsFooter(dom.AppendText(nil, r.element), b.cells) {
 				break
