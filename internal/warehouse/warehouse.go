@@ -23,6 +23,12 @@ type Warehouse interface {
 	Close() error
 }
 
+// Compacter is a Warehouse in a file of its own, whose free pages keep what was deleted.
+type Compacter interface {
+	// Compact leaves nothing in the file but what can be queried. It waits for all other work to end.
+	Compact(ctx context.Context) error
+}
+
 // Querier runs queries, with parameters written $1, $2. Sessions are in UTC.
 type Querier interface {
 	Query(ctx context.Context, query string, args ...any) (Rows, error)

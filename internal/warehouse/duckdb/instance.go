@@ -138,6 +138,10 @@ func create(ctx context.Context, s *session, path string) error {
 	if _, err := s.exec(ctx, attachment(draft, ", storage_version "+schema.Literal(storageVersion))+"; detach "+catalog); err != nil {
 		return err
 	}
+	return renameDurably(draft, path)
+}
+
+func renameDurably(draft, path string) error {
 	if err := os.Rename(draft, path); err != nil {
 		return err
 	}
