@@ -25,6 +25,8 @@ type dataset struct {
 	selected []string
 	dryRun   bool
 	models   func() (*project.Models, error)
+	// hadRuns means that the archive had some when the dataset was opened.
+	hadRuns bool
 	// forgettings is read again with the dataset's lock.
 	forgettings atomic.Pointer[[]*archive.Forgetting]
 
@@ -53,6 +55,7 @@ func (p *Pipeline) openDataset(ctx context.Context, name string) (*dataset, erro
 	if err == nil {
 		d.log, err = d.openLog(ctx)
 	}
+	d.hadRuns = len(d.log) > 0
 	return d, err
 }
 
