@@ -121,6 +121,10 @@ func (s *Store) Sync(ctx context.Context, refresh bool) (*Result, error) {
 		return nil, err
 	}
 	l := r.ledger
+	if made && was.Decision != "" && l.ID == "" {
+		return nil, fmt.Errorf("the archive has no decisions of %[1]s.%[2]s, so its IDs are left as they are: check `archive`, "+
+			"or restore its entities/%[2]s from a backup, or drop the table to number them afresh", Schema, e.Name)
+	}
 	if !r.afresh && (was.Decision != l.ID || !sameColumns(e.rules(), l.Rules)) {
 		r.afresh = true
 		surveyErr = survey()
