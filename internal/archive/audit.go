@@ -50,20 +50,10 @@ func (a *Archive) Audit(ctx context.Context, task progress.Task) (Audit, error) 
 	defer stop(nil)
 	u := &auditor{Archive: a, task: task, stop: stop, seen: map[string]bool{}, damaged: map[string]bool{}}
 	u.readers.SetLimit(auditReaders)
-	for _, dataset := range u.list(ctx, "runs", "manifests") {
-		// Runs come first, since the manifests that they name are older than they are.
-		needed := u.checkRuns(ctx, dataset)
-		sources := u.list(ctx, "manifests/"+dataset)
-		for source := range needed {
-			sources = append(sources, source)
-		}
-		slices.Sort(sources)
-		for _, source := range slices.Compact(sources) {
-			numbers := u.numbers(ctx, manifests(dataset, source), needed[source])
-			u.found.Manifests += len(numbers)
-			u.expectedDocuments(ctx, dataset, source, numbers, func(all []Document) { u.checkDocuments(ctx, all) }, u.note)
-		}
-	}
+	u.eachSource(ctx, func(dataset, source string, numbers []int) {
+		u.found.Manifests += len(numbers)
+		u.expectedDocuments(ctx, dataset, source, numbers, func(all []Document) { u.checkDocuments(ctx, all) }, u.note)
+	})
 	for _, dataset := range u.list(ctx, "forgotten") {
 		u.checkSeries(ctx, forgettings(dataset))
 	}
@@ -78,6 +68,22 @@ func (a *Archive) Audit(ctx context.Context, task progress.Task) (Audit, error) 
 	_ = u.readers.Wait() // What they find is noted.
 	slices.Sort(u.found.Damage)
 	return u.found, context.Cause(ctx)
+}
+
+// eachSource visits each with the numbers of its manifests, and notes those that are missing.
+func (u *auditor) eachSource(ctx context.Context, visit func(dataset, source string, numbers []int)) {
+	for _, dataset := range u.list(ctx, "runs", "manifests") {
+		// Runs come first, since the manifests that they name are older than they are.
+		needed := u.checkRuns(ctx, dataset)
+		sources := u.list(ctx, "manifests/"+dataset)
+		for source := range needed {
+			sources = append(sources, source)
+		}
+		slices.Sort(sources)
+		for _, source := range slices.Compact(sources) {
+			visit(dataset, source, u.numbers(ctx, manifests(dataset, source), needed[source]))
+		}
+	}
 }
 
 func (u *auditor) note(err error) {

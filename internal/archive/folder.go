@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace/millrace/internal/filelock"
 )
 
 const (
@@ -39,7 +41,9 @@ func (f *folder) Create(context.Context) (Upload, error) {
 	if err != nil {
 		return nil, err
 	}
-	upload := &folderUpload{File: file, folder: f}
+	// The lock tells this upload from a killed process's. Where it cannot be had, neither can removeDeadUploads have it.
+	unlock, _ := filelock.Try(file.Name())
+	upload := &folderUpload{File: file, folder: f, unlock: unlock}
 	upload.syncing.SetLimit(1)
 	return upload, nil
 }
@@ -51,6 +55,22 @@ func removeAbandoned(dir string) {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
+}
+
+// removeDeadUploads passes over an empty one, whose writer may not have locked it yet.
+func (f *folder) removeDeadUploads() (err error) {
+	entries, _ := os.ReadDir(f.path(uploadsFolder))
+	for _, entry := range entries {
+		if info, statErr := entry.Info(); statErr != nil || info.Size() == 0 {
+			continue
+		}
+		path := f.path(uploadsFolder + "/" + entry.Name())
+		if unlock, _ := filelock.Try(path); unlock != nil {
+			err = errors.Join(err, os.RemoveAll(path))
+			unlock()
+		}
+	}
+	return err
 }
 
 func (f *folder) Open(_ context.Context, name string, offset, length int64) (io.ReadCloser, error) {
@@ -99,6 +119,7 @@ func (f *folder) Remove(_ context.Context, names []string) (err error) {
 type folderUpload struct {
 	*os.File
 	folder   *folder
+	unlock   func()
 	unsynced int
 	syncing  errgroup.Group
 }
@@ -134,6 +155,10 @@ func (u *folderUpload) Commit(name string) error {
 func (u *folderUpload) Discard() {
 	_ = u.Close()
 	_ = os.Remove(u.Name())
+	if u.unlock != nil {
+		u.unlock()
+		u.unlock = nil
+	}
 }
 
 func makeDurableDir(dir string) error {

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"io"
 	"time"
 )
 
@@ -31,4 +32,9 @@ func (a *Archive) Forgettings(ctx context.Context, dataset string, known []*Forg
 // PutForgetting stores an order, or fails with fs.ErrExist if its number is taken.
 func (a *Archive) PutForgetting(ctx context.Context, dataset string, forgetting *Forgetting) error {
 	return a.writeJSON(ctx, forgettings(dataset).name(forgetting.Number), forgetting)
+}
+
+// ReadOriginal is Read for a crawl, which must not take its links from a redacted page. It fails once the document is erased.
+func (a *Archive) ReadOriginal(ctx context.Context, blob Blob) (io.ReadCloser, error) {
+	return a.readStored(ctx, blob)
 }

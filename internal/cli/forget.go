@@ -38,6 +38,6 @@ func (a *app) printForgetPlan(plan *pipeline.ForgetPlan) {
 		a.println("Not searched whole: %s with a part that is unreadable or not read. See `millrace failures --search TEXT`.",
 			counted(int64(plan.Unsearched), "document"))
 	}
-	a.println("Out of reach: backups, a bucket's old versions, a database's free pages and logs, exports, snapshots of models,")
-	a.println("alerts, other machines' .millrace, documents' names, what a killed fetch left, and the publisher's own files.")
+	a.println("Out of reach: backups, a bucket's old versions, database and search servers' free space and logs, exports,")
+	a.println("snapshots of models, alerts, other machines' .millrace, documents' names, and the publisher's own files.")
 }

@@ -210,7 +210,7 @@ func (s *errandSession) Open(ctx context.Context, key string) (io.ReadCloser, er
 	if !ok {
 		return nil, fs.ErrNotExist
 	}
-	return s.own.archive.Read(ctx, document.Blob)
+	return s.own.archive.ReadOriginal(ctx, document.Blob)
 }
 
 func (s *errandSession) Fail(failure fetch.Failure) {

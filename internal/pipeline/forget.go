@@ -13,12 +13,15 @@ import (
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/history"
 	"github.com/millrace/millrace/internal/publish/assemble"
+	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/watch"
 )
 
 // Forget erases a plan's records for good. It records that in the archive, redacts their documents, and derives all else
 // again. After a kill, the same records can be planned and forgotten again, which does what is left.
-func (p *Pipeline) Forget(ctx context.Context, plan *ForgetPlan) error {
+func (p *Pipeline) Forget(ctx context.Context, plan *ForgetPlan) (err error) {
+	ctx, finish := warehouse.Guard(ctx)
+	defer func() { err = finish(err) }()
 	// What is found by the records' values comes first, while they are still known.
 	traces := plan.traces()
 	if err := p.forgetNews(ctx, traces); err != nil {
@@ -43,11 +46,12 @@ func (p *Pipeline) Forget(ctx context.Context, plan *ForgetPlan) error {
 			return err
 		}
 	}
-	var unswept error
+	// This comes before the sweeps, which then find the documents of the fetches that it has waited for.
+	unswept := p.removeStrays(ctx)
 	_, err = p.work(ctx, &job{refresh: true, first: func(d *dataset) error {
 		sources := plan.of(d.name)
 		for name := range sources {
-			unswept = errors.Join(unswept, d.sweep(ctx, name, true), d.forgetSample(ctx, name))
+			unswept = errors.Join(unswept, d.drainInbox(ctx, name), d.sweep(ctx, name, true), d.forgetSample(ctx, name))
 		}
 		if len(sources) == 0 {
 			return nil
@@ -61,11 +65,7 @@ func (p *Pipeline) Forget(ctx context.Context, plan *ForgetPlan) error {
 		err = p.forgetSpellings(ctx, datasets)
 	}
 	if err == nil {
-		err = p.compactState(ctx)
-	}
-	if err == nil {
-		// A killed run may have left workers' rows there. One that is under way fails, and is tried again.
-		err = p.Archive.SweepTemporary(ctx, time.Now())
+		err = p.removeRemains(ctx)
 	}
 	if err = errors.Join(unswept, err); err != nil {
 		err = fmt.Errorf("%w\nthe erasure is recorded and not finished: mend this, and give the same command again", err)
@@ -139,6 +139,9 @@ func (d *dataset) recordForgetting(ctx context.Context, records map[string][]For
 	}
 	if len(order.Records) == 0 {
 		return nil
+	}
+	if err := warehouse.CheckLocks(ctx); err != nil {
+		return err
 	}
 	if err := d.Archive.PutForgetting(ctx, d.name, order); err != nil {
 		return err

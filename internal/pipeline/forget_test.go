@@ -59,8 +59,7 @@ func (s *site) holdsText(data []byte, text string, depth int) bool {
 	return slices.ContainsFunc(layers, func(layer []byte) bool { return s.holdsText(layer, text, depth-1) })
 }
 
-// placesOf lists the files and tables that hold a text in lower case. The publisher's files are left out, and DuckDB's,
-// whose free pages are out of reach.
+// placesOf lists the files and tables that hold a text in lower case. The publisher's files are left out.
 func (s *site) placesOf(text string) string {
 	var places []string
 	s.must(filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
@@ -68,10 +67,13 @@ func (s *site) placesOf(text string) string {
 		if slices.Contains([]string{"in", "log", "full"}, name) {
 			return fs.SkipDir
 		}
-		if err != nil || entry.IsDir() || strings.Contains(name, ".duckdb") {
+		if err != nil || entry.IsDir() {
 			return err
 		}
 		data, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // DuckDB has just closed its log.
+		}
 		if s.holdsText(data, text, 2) {
 			places = append(places, name)
 		}
@@ -110,7 +112,15 @@ func TestForgetRedactsEachFormat(t *testing.T) {
 		"lines":  {"format: {json: {}}", "{\"id\":\"a\"}\n{\"id\":\"b\",\"name\":\"Quixby\"}\n{\"id\":\"c\"}\n"},
 		"nested": {"format: {json: {}}\ntables: {t: {each: rows}}", "{\"rows\":[{\"id\":\"a\"},{\n\"id\":\"b\",\n\"name\":\"Quixby\"},{\"id\":\"c\"}]}"},
 		"xml":    {"format: {xml: {}}\ntables: {t: {each: //r}}", "<all><r><id>a</id><name/></r><r x='1'><id>b</id>\n<name>Quixby</name></r><r><id>c</id></r></all>"},
-		"fixed":  {"format: {fixed: {}}\ntables: {t: {columns: {id: 1-1, name: 2-7}}}", "aAnn   \nbQuixby\ncCy    \n"},
+		"cards": {"format: {html: {}}\ntables: {t: {each: 'li[data-n]', columns: {id: b, name: i}}}",
+			"<meta charset=latin1><ul><li data-n=1><b>a</b><i>M\xfcller</i><li data-n=Quixby><B>b</B><i>Quixby</i><li data-n=3><b>c</b><i>Cy</i></ul>"},
+		"grid": {"format: {html: {table: table}}",
+			"<table><tr><th>name<th>id<th>more<tr id=quixby><td rowspan=2>Firm<td>b<td>Quixby<tr><td>a<td>x<tr><td>Cy<td>c<td>y</table>"},
+		"pages": {"format: {html: {}}\ntables: {t: {each: main, columns: {id: b, name: i}}}", zipped("a.html", "<main><b>a</b></main>",
+			"b.html", "<title>Quixby</title><main><b>b</b><i>Quixby</i></main>", "c.html", "<main><b>c</b></main>")},
+		"whole": {"format: {html: {}}\ntables: {t: {columns: {id: b, name: i}}}", zipped("a.html", "<b>a</b>", "b.html", "<b>b</b><i>Quixby</i>", "c.html", "<b>c</b>")},
+		"book":  {"format: {sheet: {}}", sharedStringsBook()},
+		"fixed": {"format: {fixed: {}}\ntables: {t: {columns: {id: 1-1, name: 2-7}}}", "aAnn   \nbQuixby\ncCy    \n"},
 	}
 	s := start(t, namedTable, updates)
 	s.remove(sourceFile)
@@ -139,13 +149,13 @@ func TestForgetRedactsEachFormat(t *testing.T) {
 
 func TestForgetRefusesWhatItCannotErase(t *testing.T) {
 	s := start(t, "tables: {t: {key: [id], columns: {id: text, name: text}}, u: {key: [name], columns: {name: text}}}", updates+"tables: {t: {}, u: {}}")
-	s.write("datasets/d/page.yaml", "fetch: {files: {path: log/*}}\nformat: {html: {}}\ntables: {t: {each: li, columns: {id: b, name: i}}}")
-	s.write("log/a.html", "<html><body><ul><li><b>p</b><i>Pat</i></li></ul></body></html>")
+	s.write("datasets/d/page.yaml", "fetch: {files: {path: log/*}}\nformat: {html: {}}\ntables: {t: {columns: {id: b, name: i}}, u: {each: u, columns: {name: .}}}")
+	s.write("log/a.html", "<html><body><ul><li><b>p</b><i>Pat</i><U>Firm</U></li></ul></body></html>")
 	s.csv("in/a.csv", "id,name a,Ann b,Quixby")
-	s.run("+1; +4")
+	s.run("+2; +4")
 	other := s.query("select _rid from d.u where name = 'Quixby'")
 	for rid, want := range map[string]string{
-		s.rid("p"): "the format html", s.rid("b"): "forget them too: " + other, "00000000-0000-0000-0000-000000000001": "no record has",
+		s.rid("p"): "forget them too: " + s.query("select _rid from d.u where name = 'Firm'"), s.rid("b"): "forget them too: " + other, "00000000-0000-0000-0000-000000000001": "no record has",
 	} {
 		if err := s.tryForget(rid); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

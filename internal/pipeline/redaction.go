@@ -1,30 +1,19 @@
 package pipeline
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/archive"
-	"github.com/millrace/millrace/internal/config"
-	"github.com/millrace/millrace/internal/delivery"
 	"github.com/millrace/millrace/internal/ledger"
 	"github.com/millrace/millrace/internal/load"
-	"github.com/millrace/millrace/internal/redact"
 )
-
-// redactionStyles lacks the formats whose records are no stretch of the document's bytes.
-var redactionStyles = map[string]redact.Style{"csv": redact.Lines, "fixed": redact.Lines, "json": redact.JSON, "events": redact.JSON, "xml": redact.XML}
 
 // searched is a source whose documents are searched for some records, under the mapping last applied.
 type searched struct {
@@ -177,84 +166,4 @@ func (p *Pipeline) openAllSearched(ctx context.Context) (all []*searched, _ erro
 		}
 	}
 	return all, nil
-}
-
-// refusal says why a document cannot be redacted.
-type refusal struct{ location, reason string }
-
-func (r *refusal) Error() string { return r.location + " cannot be redacted: " + r.reason }
-
-// redactDocument passes use a document without its unwanted records, once each of its holders reads all else in it as before.
-func redactDocument(ctx context.Context, holders []holder, use func(redacted io.Reader) error) error {
-	first := holders[0]
-	kind, _ := config.Chosen(first.def.Feeds[first.feed].Format)
-	style, possible := redactionStyles[kind]
-	if !possible {
-		return &refusal{first.Location, "a record cannot be taken out of the format " + kind}
-	}
-	var records [][]byte
-	before := make([]*load.Search, len(holders))
-	for i, h := range holders {
-		var err error
-		if before[i], err = h.search(ctx, nil); err != nil {
-			return err
-		}
-		for _, record := range before[i].Found {
-			records = append(records, record.Raw)
-		}
-	}
-	file, err := os.CreateTemp(first.TempDir, "redacted-")
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	// Without a name, it cannot outlive a kill.
-	if err := os.Remove(file.Name()); err != nil {
-		return err
-	}
-	body, err := first.Archive.Read(ctx, first.Blob)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	err = redact.Document(ctx, file, body, strings.HasSuffix(first.FileName(), delivery.Extension), first.TempDir, style, records)
-	if errors.Is(err, redact.ErrDamagedMember) {
-		return &refusal{first.Location, err.Error()}
-	} else if err != nil {
-		return err
-	}
-	open := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(file, 0, 1<<62)), nil }
-	for i, h := range holders {
-		after, err := h.search(ctx, open)
-		switch {
-		case err != nil:
-			return err
-		case len(after.Found) > 0:
-			return &refusal{h.Location, "the record's bytes cannot be found in it; its encoding must be UTF-8, Windows-1252 or UTF-16 with a byte-order mark"}
-		case after.Rest != before[i].Rest || h.Total != 0 && after.Count != before[i].Count:
-			return h.explainLoss(ctx, records)
-		}
-	}
-	return use(io.NewSectionReader(file, 0, 1<<62))
-}
-
-// explainLoss names the other records that are read from the same bytes, if there are any.
-func (h holder) explainLoss(ctx context.Context, records [][]byte) error {
-	search, err := h.Search(ctx, h.feed, h.Document, nil, func(other load.Sighted) bool {
-		return other.ID != ledger.ID{} && !h.unwanted[other.ID] && slices.ContainsFunc(records, func(raw []byte) bool {
-			return bytes.Contains(raw, other.Raw) || h.Feeds[h.feed].Markup && bytes.Contains(other.Raw, raw)
-		})
-	})
-	if err != nil {
-		return err
-	}
-	if len(search.Found) == 0 {
-		return &refusal{h.Location, fmt.Sprintf("without the record, %s would read the rest of it differently", h.FullName())}
-	}
-	var rids []string
-	for _, other := range search.Found {
-		rids = append(rids, other.ID.String())
-	}
-	slices.Sort(rids)
-	return &refusal{h.Location, fmt.Sprintf("%s reads other records from the same bytes; forget them too: %s", h.FullName(), strings.Join(slices.Compact(rids), " "))}
 }

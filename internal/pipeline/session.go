@@ -133,7 +133,7 @@ func (s *session) Open(ctx context.Context, key string) (io.ReadCloser, error) {
 	if !ok {
 		return nil, fs.ErrNotExist
 	}
-	return s.archive.Read(ctx, document.Blob)
+	return s.archive.ReadOriginal(ctx, document.Blob)
 }
 
 func (s *session) Fail(failure fetch.Failure) {

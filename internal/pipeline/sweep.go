@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/millrace/millrace/internal/archive"
+	"github.com/millrace/millrace/internal/warehouse"
 )
 
 const sweptExtension = ".swept"
@@ -61,6 +62,9 @@ func (d *dataset) sweep(ctx context.Context, name string, all bool) error {
 
 // erase replaces the documents that can be redacted, and says why the others cannot.
 func (p *Pipeline) erase(ctx context.Context, found *findings) (refused []error, _ error) {
+	if err := warehouse.CheckLocks(ctx); err != nil {
+		return nil, err
+	}
 	writer, err := p.Archive.BeginErasure(ctx)
 	if err != nil {
 		return nil, err
@@ -78,8 +82,15 @@ func (p *Pipeline) erase(ctx context.Context, found *findings) (refused []error,
 			return nil, err
 		}
 	}
+	if err := warehouse.CheckLocks(ctx); err != nil {
+		writer.Abandon()
+		return nil, err
+	}
 	if err := writer.Flush(); err != nil || len(redacted) == 0 {
 		return refused, err
+	}
+	if err := warehouse.CheckLocks(ctx); err != nil {
+		return nil, err
 	}
 	return refused, p.Archive.Erase(ctx, redacted)
 }

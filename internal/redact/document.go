@@ -16,16 +16,16 @@ import (
 // ErrDamagedMember means that a container cannot be written again without losing what could not be read.
 var ErrDamagedMember = errors.New("one of the files in it cannot be read, so it cannot be packed again")
 
-// Document writes body without the records, which are given by their raw bytes. A container of any kind becomes
+// Document writes body with each of its files edited. A container of any kind becomes
 // a zip of the same files in the same order. A compressed file becomes a gzip, and one that was cut short is so again.
 // plain means that the document is no container, whatever it looks like.
-func Document(ctx context.Context, to io.Writer, body io.Reader, plain bool, tempDir string, style Style, records [][]byte) error {
+func Document(ctx context.Context, to io.Writer, body io.Reader, plain bool, tempDir string, edit Editor) error {
 	in := bufio.NewReader(body)
 	head, err := in.Peek(16)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	w := &rewriter{to: to, head: bytes.Clone(head), style: style, records: records}
+	w := &rewriter{to: to, head: bytes.Clone(head), edit: edit}
 	var failed error
 	err = container.Walk(ctx, in, container.Options{Plain: plain, TempDir: tempDir}, func(member container.Member) {
 		if failed == nil {
@@ -42,11 +42,10 @@ func Document(ctx context.Context, to io.Writer, body io.Reader, plain bool, tem
 }
 
 type rewriter struct {
-	to      io.Writer
-	head    []byte
-	style   Style
-	records [][]byte
-	zip     *zip.Writer
+	to   io.Writer
+	head []byte
+	edit Editor
+	zip  *zip.Writer
 }
 
 func (w *rewriter) add(member container.Member) error {
@@ -63,7 +62,7 @@ func (w *rewriter) add(member container.Member) error {
 	if err != nil {
 		return err
 	}
-	cut, err := file(entry, member.Body, w.style, w.records)
+	cut, err := w.edit(entry, member.Body)
 	if cut != nil {
 		return ErrDamagedMember
 	}
@@ -76,11 +75,11 @@ func (w *rewriter) addOnly(body io.Reader) error {
 	n, _ := io.ReadFull(body, head) // A decompressor gives its error again.
 	body = io.MultiReader(bytes.NewReader(head[:n]), body)
 	if bytes.Equal(head[:n], w.head) {
-		cut, err := file(w.to, body, w.style, w.records)
+		cut, err := w.edit(w.to, body)
 		return errors.Join(cut, err)
 	}
 	packed := gzip.NewWriter(w.to)
-	cut, err := file(packed, body, w.style, w.records)
+	cut, err := w.edit(packed, body)
 	if cut != nil {
 		return errors.Join(err, packed.Flush())
 	}

@@ -9,7 +9,7 @@ import (
 func redacted(t *testing.T, text string, style Style, record string) string {
 	t.Helper()
 	var out bytes.Buffer
-	if err := Document(t.Context(), &out, strings.NewReader(text), false, t.TempDir(), style, [][]byte{[]byte(record)}); err != nil {
+	if err := Document(t.Context(), &out, strings.NewReader(text), false, t.TempDir(), style.Blanking([][]byte{[]byte(record)})); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
