@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/model"
 )
 
@@ -28,7 +29,11 @@ func (checkCommand) Run(a *app) error {
 		unset = append(unset, index.Unset)
 	}
 	for _, table := range loaded.BigQuery {
-		unset = append(unset, table.Unset)
+		if table.Unset != nil {
+			unset = append(unset, table.Unset)
+		} else if err := table.Options.To.CheckKey(loaded.Dir); err != nil {
+			unset = append(unset, &config.Error{At: table.Options.At, Message: err.Error()})
+		}
 	}
 	if err := errors.Join(unset...); err != nil {
 		return err
@@ -41,6 +46,9 @@ func (checkCommand) Run(a *app) error {
 		parts = append(parts, "1 index")
 	} else if count > 1 {
 		parts = append(parts, fmt.Sprintf("%d indexes", count))
+	}
+	if count := len(loaded.BigQuery); count > 0 {
+		parts = append(parts, counted(int64(count), "table")+" in BigQuery")
 	}
 	if loaded.HasModels() {
 		models, err := loaded.LoadModels()

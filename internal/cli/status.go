@@ -11,6 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/catalog"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/pipeline"
+	"github.com/millrace/millrace/internal/publish/bigquery"
 	"github.com/millrace/millrace/internal/quality"
 )
 
@@ -22,10 +23,11 @@ type statusCommand struct {
 
 // standing is all that status shows.
 type standing struct {
-	Sources  []pipeline.Status      `json:"sources"`
-	Indexes  []pipeline.IndexStatus `json:"indexes,omitempty"`
-	Findings []quality.Finding      `json:"findings"`
-	Catalog  *catalog.Catalog       `json:"catalog,omitempty"`
+	Sources  []pipeline.Status         `json:"sources"`
+	Indexes  []pipeline.IndexStatus    `json:"indexes,omitempty"`
+	BigQuery []pipeline.BigQueryStatus `json:"bigquery,omitempty"`
+	Findings []quality.Finding         `json:"findings"`
+	Catalog  *catalog.Catalog          `json:"catalog,omitempty"`
 }
 
 func (c statusCommand) Run(a *app) error {
@@ -43,6 +45,9 @@ func (c statusCommand) Run(a *app) error {
 			}
 		}
 		if err := a.printIndexStatuses(s.Indexes); err != nil {
+			return err
+		}
+		if err := a.printBigQueryStatuses(s.BigQuery); err != nil {
 			return err
 		}
 		for _, f := range s.Findings {
@@ -93,6 +98,9 @@ func (c statusCommand) gather(a *app, pipe *pipeline.Pipeline) (s standing, name
 		if s.Indexes, err = pipe.IndexStatuses(a.ctx); err != nil {
 			return s, false, err
 		}
+		if s.BigQuery, err = pipe.CompareBigQuery(a.ctx); err != nil {
+			return s, false, err
+		}
 	}
 	if len(sources) > 0 || len(c.Names) == 0 {
 		if s.Sources, err = pipe.Status(a.ctx, sources); err != nil {
@@ -121,6 +129,29 @@ func (a *app) printSources(sources []pipeline.Status, findings []quality.Finding
 		case len(s.Incomplete) > 0:
 			a.println("%s:", s.Name)
 			a.printIncomplete(s.Incomplete)
+		}
+	}
+	return nil
+}
+
+func (a *app) printBigQueryStatuses(tables []pipeline.BigQueryStatus) error {
+	if len(tables) == 0 {
+		return nil
+	}
+	t := newTable(a.stdout, "table", "state", "rows", "sent")
+	t.alignRight(2)
+	for _, s := range tables {
+		t.add(s.Name, s.State, strconv.FormatInt(s.Rows, 10), ago(s.Sent))
+	}
+	if err := t.flush(); err != nil {
+		return err
+	}
+	for _, s := range tables {
+		switch s.State {
+		case bigquery.Failed:
+			a.println("%s: %s. %s", s.Name, s.Error, s.Advice())
+		case bigquery.Late:
+			a.println("%s: changes from %s still wait. %s", s.Name, ago(s.Waiting), s.Advice())
 		}
 	}
 	return nil

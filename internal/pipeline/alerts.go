@@ -23,18 +23,32 @@ func (p *Pipeline) Alerts(ctx context.Context) (*alert.Alerter, error) {
 
 // alert tells the channels how a command ended. Trouble in doing so is noted, and never fails the command.
 func (p *Pipeline) alert(ctx context.Context, summary *Summary, runErr error) {
-	if len(p.Project.Alerts) == 0 || errors.Is(ctx.Err(), context.Canceled) {
-		return
-	}
 	if summary == nil {
 		summary = &Summary{}
+	}
+	p.alertOf(ctx, runErr, func(ctx context.Context, s *survey) {
+		s.sources(ctx, summary.Sources)
+		s.models(summary.Models)
+		s.indexes(ctx, summary.Indexes)
+		s.findings(ctx)
+		s.bigQuery(ctx, summary.BigQuery)
+		if !summary.observes {
+			s.command(summary, runErr)
+		}
+	})
+}
+
+// alertOf tells the channels what look finds.
+func (p *Pipeline) alertOf(ctx context.Context, runErr error, look func(context.Context, *survey)) {
+	if len(p.Project.Alerts) == 0 || errors.Is(ctx.Err(), context.Canceled) {
+		return
 	}
 	// A run that has run out of time is worth telling of.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), alertTime)
 	defer cancel()
 	alerter, err := p.Alerts(ctx)
 	if err == nil {
-		err = p.recordAlerts(ctx, alerter, summary, runErr)
+		err = p.recordAlerts(ctx, alerter, look)
 	}
 	if err != nil {
 		p.Progress.Note("Alerts could not be recorded: %v", err)
@@ -46,19 +60,13 @@ func (p *Pipeline) alert(ctx context.Context, summary *Summary, runErr error) {
 	}
 }
 
-func (p *Pipeline) recordAlerts(ctx context.Context, alerter *alert.Alerter, summary *Summary, runErr error) error {
+func (p *Pipeline) recordAlerts(ctx context.Context, alerter *alert.Alerter, look func(context.Context, *survey)) error {
 	open, err := alerter.Open(ctx)
 	if err != nil {
 		return err
 	}
 	s := &survey{Pipeline: p, open: open, examined: map[topic]bool{}}
-	s.sources(ctx, summary.Sources)
-	s.models(summary.Models)
-	s.indexes(ctx, summary.Indexes)
-	s.findings(ctx)
-	if !summary.observes {
-		s.command(summary, runErr)
-	}
+	look(ctx, s)
 	if len(open)+len(s.problems) == 0 {
 		return nil
 	}

@@ -13,7 +13,10 @@ import (
 	"github.com/millrace/millrace/internal/publish"
 	"github.com/millrace/millrace/internal/publish/assemble"
 	"github.com/millrace/millrace/internal/publish/bigquery"
+	"github.com/millrace/millrace/internal/stamp"
 )
+
+const bigQueryPrefix = "bigquery/"
 
 // BigQueryResult is what happened to one table in BigQuery.
 type BigQueryResult struct {
@@ -22,9 +25,69 @@ type BigQueryResult struct {
 	Error string `json:"error,omitempty"`
 }
 
-// SendWaiting sends BigQuery the changes that runs have held back, once they are due.
+// bigQueryError is told by a BigQueryResult too.
+type bigQueryError struct{ error }
+
+func (e *bigQueryError) Unwrap() error { return e.error }
+
+// BigQueryStatus is how one table in BigQuery stands.
+type BigQueryStatus struct {
+	Name string `json:"name"`
+	bigquery.Status
+}
+
+// Advice says what to do about a table that has failed or is late.
+func (s BigQueryStatus) Advice() string {
+	if s.State == bigquery.Late {
+		return "Keep millrace serve running, or send them with: millrace publish " + s.Name
+	}
+	return "Mend the cause, then: millrace publish " + s.Name
+}
+
+// BigQueryStatuses asks neither BigQuery nor the warehouse, which may be busy.
+func (p *Pipeline) BigQueryStatuses(ctx context.Context) ([]BigQueryStatus, error) {
+	return p.bigQueryStatuses(ctx, nil)
+}
+
+// CompareBigQuery is BigQueryStatuses, and also sees edits and changes that no run has met.
+func (p *Pipeline) CompareBigQuery(ctx context.Context) ([]BigQueryStatus, error) {
+	if len(p.Project.BigQuery) == 0 {
+		return nil, nil
+	}
+	stamps, err := stamp.All(ctx, p.Warehouse)
+	if err != nil {
+		return nil, err
+	}
+	return p.bigQueryStatuses(ctx, stamps)
+}
+
+func (p *Pipeline) bigQueryStatuses(ctx context.Context, stamps stamp.Stamps) (statuses []BigQueryStatus, _ error) {
+	for _, table := range p.Project.BigQuery {
+		db, err := p.State(ctx)
+		if err != nil {
+			return nil, err
+		}
+		var status bigquery.Status
+		if table.Unset != nil {
+			status.State, status.Error = bigquery.Failed, table.Unset.Error()
+		} else if status, err = bigquery.Stand(ctx, db, &table.Options, stamps, time.Now()); err != nil {
+			return nil, fmt.Errorf("%s: %w", table.Name, err)
+		}
+		status.Error = p.Project.Secrets.Redact(status.Error)
+		statuses = append(statuses, BigQueryStatus{table.Name, status})
+	}
+	return statuses, nil
+}
+
+// SendWaiting sends BigQuery the changes that runs have held back, once they are due, and tells the channels of trouble.
 func (p *Pipeline) SendWaiting(ctx context.Context) error {
-	return p.syncBigQuery(ctx, p.Project.BigQuery, bigquery.Timer, &Summary{}, nil)
+	if len(p.Project.BigQuery) == 0 {
+		return nil
+	}
+	summary := &Summary{}
+	err := p.syncBigQuery(ctx, p.Project.BigQuery, bigquery.Timer, summary, nil)
+	p.alertOf(ctx, nil, func(ctx context.Context, s *survey) { s.bigQuery(ctx, summary.BigQuery) })
+	return err
 }
 
 func (p *Pipeline) publishToBigQuery(ctx context.Context, j *job) error {
@@ -61,7 +124,7 @@ func (p *Pipeline) selectBigQuery(request PublishRequest) (tables []*project.Big
 		}
 	}
 	for _, name := range request.Indexes {
-		if !strings.HasPrefix(name, "bigquery/") {
+		if !strings.HasPrefix(name, bigQueryPrefix) {
 			indexes = append(indexes, name)
 		} else if !slices.Contains(known, name) {
 			return nil, nil, config.Errorf("there is no %s: %s", name, config.Hint(name, known))
@@ -99,7 +162,7 @@ func (p *Pipeline) syncBigQuery(ctx context.Context, tables []*project.BigQueryT
 			if mistake, ok := errors.AsType[*config.Error](err); !ok || mistake.At.File == "" {
 				err = fmt.Errorf("%s: %w", table.Name, err)
 			}
-			errs = append(errs, err)
+			errs = append(errs, &bigQueryError{err})
 		}
 		summary.BigQuery = append(summary.BigQuery, result)
 	}

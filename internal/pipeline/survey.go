@@ -69,7 +69,8 @@ func (s *survey) sources(ctx context.Context, results []*Result) {
 // deletedSources closes the problems of sources that no run will look at again.
 func (s *survey) deletedSources(results []*Result) {
 	for _, open := range s.open {
-		if open.Subject == "" || strings.HasPrefix(open.Subject, IndexPrefix) || !slices.Contains([]alert.Kind{alert.Run, alert.Hold, alert.Failures}, open.Kind) {
+		if open.Subject == "" || strings.HasPrefix(open.Subject, IndexPrefix) || strings.HasPrefix(open.Subject, bigQueryPrefix) ||
+			!slices.Contains([]alert.Kind{alert.Run, alert.Hold, alert.Failures}, open.Kind) {
 			continue
 		}
 		if _, err := s.Project.Select([]string{open.Subject}); err == nil {

@@ -41,7 +41,7 @@ func (s *survey) command(summary *Summary, err error) {
 	})
 }
 
-// unattributed leaves out of err what the sources' and indexes' own results tell.
+// unattributed leaves out of err what the results of sources, indexes and tables in BigQuery tell.
 func unattributed(err error, results []*Result) error {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		var rest []error
@@ -51,6 +51,9 @@ func unattributed(err error, results []*Result) error {
 		return errors.Join(rest...)
 	}
 	if _, ofIndex := errors.AsType[*indexError](err); ofIndex {
+		return nil
+	}
+	if _, ofTable := errors.AsType[*bigQueryError](err); ofTable {
 		return nil
 	}
 	if err != nil && slices.ContainsFunc(results, func(r *Result) bool { return r.Error != "" && strings.HasPrefix(err.Error(), r.Name+": ") }) {

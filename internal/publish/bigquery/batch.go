@@ -86,7 +86,7 @@ func (r *run) load(ctx context.Context, c *changes, file io.ReaderAt) error {
 		}
 		earlier, err := r.client.await(ctx, name+"_load")
 		if is(err, http.StatusNotFound) {
-			return r.upload(ctx, c.columns, file)
+			return r.upload(ctx, c, file)
 		} else if err != nil {
 			return err
 		}
@@ -99,12 +99,12 @@ func (r *run) load(ctx context.Context, c *changes, file io.ReaderAt) error {
 	}
 }
 
-func (r *run) upload(ctx context.Context, columns []column, file io.ReaderAt) error {
+func (r *run) upload(ctx context.Context, c *changes, file io.ReaderAt) error {
 	staging := &api.Table{Schema: &api.TableSchema{}, ExpirationTime: r.Now().Add(stagingLife).UnixMilli()}
-	for _, c := range stagedColumns(columns) {
-		staging.Schema.Fields = append(staging.Schema.Fields, &api.TableFieldSchema{Name: c.Name, Type: typeName(c.Type)})
+	for _, staged := range stagedColumns(c.columns) {
+		staging.Schema.Fields = append(staging.Schema.Fields, &api.TableFieldSchema{Name: staged.Name, Type: typeName(staged.Type)})
 	}
-	if err := r.client.create(ctx, r.Batch, staging); err != nil {
+	if err := r.client.create(ctx, r.Batch, staging); err != nil || c.sent+c.removed == 0 {
 		return err
 	}
 	job, err := r.client.run(ctx, r.Batch+"_load", &api.JobConfiguration{Load: &api.JobConfigurationLoad{
@@ -130,6 +130,10 @@ func (r *run) prepare(ctx context.Context, columns []column) (fits bool, _ error
 		return false, cmp.Or(err, errors.New("the table was deleted while it was being published: the next batch makes it again"))
 	}
 	patch := &api.Table{Labels: labels}
+	if !r.Filled && table.ExpirationTime != 0 {
+		// A new table takes its dataset's default lifetime, and would vanish at the end of it.
+		patch.NullFields = []string{"ExpirationTime"}
+	}
 	added, fits := lacking(table, columns)
 	if fits && len(added) > 0 {
 		patch.Schema = &api.TableSchema{Fields: append(table.Schema.Fields, added...)}
@@ -141,6 +145,14 @@ func (r *run) prepare(ctx context.Context, columns []column) (fits bool, _ error
 // resume learns what became of a batch whose run did not see it end. If its last job has not begun, this takes
 // the job's ID, so that a worker which was only paused cannot apply old rows over newer ones.
 func (r *run) resume(ctx context.Context) error {
+	if r.Account != r.client.account {
+		// An account cannot read another's jobs, so what became of them stays unknown.
+		r.Filled = r.Filled && r.Pending == nil
+		if err := r.end(ctx, false); err != nil {
+			return err
+		}
+		r.Account = r.client.account
+	}
 	if r.Pending == nil {
 		return nil
 	}
@@ -166,6 +178,7 @@ func (r *run) end(ctx context.Context, isApplied bool) error {
 	draft, before := "", r.standing
 	if isApplied {
 		draft, r.Filled, r.Rows, r.Basis, r.Failure = r.Pending.Draft, true, r.Pending.Rows, r.Pending.Basis, ""
+		r.Sent, r.Waiting = r.Now(), time.Time{}
 	}
 	r.Batch, r.Pending = "", nil
 	err := r.save(ctx, draft)

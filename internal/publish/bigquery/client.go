@@ -10,12 +10,14 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
+	"golang.org/x/oauth2/jwt"
 	api "google.golang.org/api/bigquery/v2"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
@@ -24,6 +26,9 @@ import (
 )
 
 const tries = 6
+
+// passingReasons are those for which Google's clients repeat a request or a job. They may come with the status 400 or 403.
+var passingReasons = []string{"rateLimitExceeded", "backendError", "internalError", "jobRateLimitExceeded", "jobBackendError", "jobInternalError"}
 
 // Tests change these.
 var (
@@ -38,11 +43,18 @@ type client struct {
 	project, dataset, table string
 	// location is the dataset's, without which a job cannot be found.
 	location string
+	account  string
 }
 
-// connect signs in with a key file and nothing else: Google's default search would ask a metadata server.
-func connect(ctx context.Context, to Destination, dir string) (*client, error) {
-	path := to.KeyFile
+// CheckKey reads the key file, and contacts nobody.
+func (d *Destination) CheckKey(dir string) error {
+	_, err := d.key(dir)
+	return err
+}
+
+// key comes from a file and nothing else: Google's default search would ask a metadata server.
+func (d *Destination) key(dir string) (*jwt.Config, error) {
+	path := d.KeyFile
 	if path != "" && !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
@@ -58,8 +70,16 @@ func connect(ctx context.Context, to Destination, dir string) (*client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a service account's JSON key: make one with gcloud iam service-accounts keys create", path)
 	}
+	return account, nil
+}
+
+func connect(ctx context.Context, to Destination, dir string) (*client, error) {
+	account, err := to.key(dir)
+	if err != nil {
+		return nil, err
+	}
 	name := tableName.FindStringSubmatch(to.Table)
-	c := &client{project: name[1], dataset: name[2], table: name[3]}
+	c := &client{project: name[1], dataset: name[2], table: name[3], account: account.Email}
 	c.transport = &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: stall.Dial}
 	signed := account.Client(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: c.transport}))
 	c.Service, err = api.NewService(ctx, option.WithHTTPClient(signed), option.WithEndpoint(strings.TrimRight(to.Endpoint, "/")+"/bigquery/v2/"))
@@ -96,10 +116,10 @@ func pauses() *backoff.ExponentialBackOff {
 func passes(err error) bool {
 	if refusal, ok := errors.AsType[*googleapi.Error](err); ok {
 		return refusal.Code >= http.StatusInternalServerError || refusal.Code == http.StatusTooManyRequests ||
-			len(refusal.Errors) > 0 && refusal.Errors[0].Reason == "rateLimitExceeded"
+			len(refusal.Errors) > 0 && slices.Contains(passingReasons, refusal.Errors[0].Reason)
 	}
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
-	return !ok || refusal.Response.StatusCode >= http.StatusInternalServerError
+	return !ok || refusal.Response.StatusCode >= http.StatusInternalServerError || refusal.Response.StatusCode == http.StatusTooManyRequests
 }
 
 func is(err error, status int) bool {
@@ -177,9 +197,16 @@ func query(sql string) *api.JobConfiguration {
 	return &api.JobConfiguration{Query: &api.JobConfigurationQuery{Query: sql, UseLegacySql: new(false)}}
 }
 
+// jobError is a job that has ended badly, and so has changed nothing.
+type jobError struct{ id, reason, message string }
+
+func (e *jobError) Error() string {
+	return fmt.Sprintf("the job %s failed (%s): %s", e.id, e.reason, e.message)
+}
+
 func failure(job *api.Job) error {
 	if result := job.Status.ErrorResult; result != nil {
-		return fmt.Errorf("the job %s failed (%s): %s", job.JobReference.JobId, result.Reason, result.Message)
+		return &jobError{job.JobReference.JobId, result.Reason, result.Message}
 	}
 	return nil
 }

@@ -153,7 +153,8 @@ func selection(staging string, columns []column, more ...string) string {
 	for _, c := range columns {
 		value := "`" + c.Name + "`"
 		if c.Type == "JSON" {
-			value = fmt.Sprintf("PARSE_JSON(%s) AS %[1]s", value)
+			// The exact mode refuses ordinary floats that BigQuery would print otherwise. No number that passed check is rounded.
+			value = fmt.Sprintf("PARSE_JSON(%s, wide_number_mode => 'round') AS %[1]s", value)
 		} else if c.Type != typeName(c.staged) {
 			value = fmt.Sprintf("CAST(%s AS %s) AS %[1]s", value, c.Type)
 		}

@@ -84,7 +84,7 @@ func TestAFailedJobIsTriedAgain(t *testing.T) {
 	s.expect(bigquery.AtOnce, result{Sent: 2, Rebuilt: true})
 	for _, job := range []string{"_load", "_apply"} {
 		s.change("update m.t set v = '" + job + "'")
-		s.big.failing = job
+		s.big.failing, s.big.reasons = job, []string{"quotaExceeded"}
 		s.expectError(bigquery.AtOnce, "it broke")
 		s.expectError(bigquery.AfterRun, "it broke; it is tried again after")
 		s.now = s.now.Add(time.Hour)
@@ -92,7 +92,7 @@ func TestAFailedJobIsTriedAgain(t *testing.T) {
 		s.agrees()
 	}
 	s.change("update m.t set v = 'unseen'")
-	s.big.failing = "_load"
+	s.big.failing, s.big.reasons = "_load", []string{"backendError"}
 	s.syncUntil(isUpload)
 	s.expect(bigquery.AfterRun, result{Sent: 2})
 	s.agrees()
@@ -140,5 +140,43 @@ func TestAPausedWorkerCannotApplyOldRows(t *testing.T) {
 		}
 		s.agrees()
 		s.expect(bigquery.AtOnce, result{})
+	}
+}
+
+func TestAJobThatFailsInPassingIsRepeatedAtOnce(t *testing.T) {
+	s := newSite(t, "duckdb")
+	s.expect(bigquery.AtOnce, result{Sent: 2, Rebuilt: true})
+	for _, job := range []string{"_load", "_apply"} {
+		s.change("update m.t set v = '" + job + "'")
+		s.big.failing, s.big.reasons = job, []string{"jobBackendError", "rateLimitExceeded"}
+		s.expect(bigquery.AtOnce, result{Sent: 2})
+		s.agrees()
+	}
+	s.big.reasons = []string{"internalError", "internalError", "internalError"}
+	s.expectError(bigquery.Everything, "(internalError): it broke")
+}
+
+func TestARateLimitIsWaitedOutThoughItsStatusIs400(t *testing.T) {
+	s := newSite(t, "duckdb")
+	s.big.intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
+		if !isQuery(r) {
+			serve.ServeHTTP(w, r)
+			return
+		}
+		s.big.intercept(nil)
+		http.Error(w, `{"error": {"code": 400, "errors": [{"reason": "jobRateLimitExceeded"}]}}`, http.StatusBadRequest)
+	})
+	s.expect(bigquery.AtOnce, result{Sent: 2, Rebuilt: true})
+}
+
+func TestAnotherAccountTakesOverABatch(t *testing.T) {
+	s := newSite(t, "duckdb")
+	s.expect(bigquery.AtOnce, result{Sent: 2, Rebuilt: true})
+	for i, step := range []func(*http.Request) bool{isUpload, isQuery} {
+		s.change(fmt.Sprintf("update m.t set v = '%d'", i))
+		s.syncUntil(step)
+		s.big.writeKey(t, s.request.Dir, fmt.Sprintf("other%d@p.example", i))
+		s.expect(bigquery.AtOnce, result{Sent: 2, Rebuilt: i == 1})
+		s.agrees()
 	}
 }

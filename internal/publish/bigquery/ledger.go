@@ -24,11 +24,15 @@ type standing struct {
 	Batch string
 	// Pending is set from just before the batch may reach the table.
 	Pending *pending
+	// Account is the service account that started its jobs.
+	Account string
 
 	// Looked is when the warehouse was last read, and Begun when each of the last day's batches began.
 	Looked time.Time
 	Begun  []time.Time
-	// Failure is why the last batch failed.
+	// Sent is when the last batch was applied, and Waiting when changes were first seen that are not sent yet.
+	Sent, Waiting time.Time
+	// Failure is why the last attempt failed.
 	Failure string
 }
 

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// dailyBatches keeps within the 1,500 modifications that a table may have in a day. A batch makes two at most.
+	// dailyBatches keeps within the 1,500 modifications that a table may have in a day. A batch makes two at most:
+	// a patch, and a truncation. A MERGE does not count.
 	dailyBatches = 700
 	// shortestEvery leaves a part of dailyBatches for those that are sent by hand.
 	shortestEvery = 3 * time.Minute

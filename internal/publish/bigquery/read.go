@@ -1,7 +1,6 @@
 package bigquery
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -59,17 +58,6 @@ func read(ctx context.Context, q warehouse.Querier, o *Options, into *spool.Spoo
 		count++
 	}
 	return columns, count, nil
-}
-
-// check refuses what BigQuery would round without a word.
-func (c column) check(value []byte) error {
-	if c.Type != "BIGNUMERIC" {
-		return nil
-	}
-	if _, fraction, _ := bytes.Cut(value, []byte(".")); len(bytes.TrimRight(fraction, "0")) > bigNumericScale {
-		return fmt.Errorf("the column %s has more than the %d decimals that BigQuery holds: round it in a model", c.Name, bigNumericScale)
-	}
-	return nil
 }
 
 func appendValue(row, value []byte) []byte {

@@ -1,12 +1,15 @@
 package bigquery_test
 
 import (
+	"bytes"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
 	"database/sql"
+	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -20,6 +23,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	_ "github.com/duckdb/duckdb-go/v2"
 	api "google.golang.org/api/bigquery/v2"
@@ -39,8 +43,13 @@ type standIn struct {
 	requests, loads, queries int
 	// around, if set, stands before every request.
 	around func(w http.ResponseWriter, r *http.Request, serve http.Handler)
-	// failing is the ending of the ID of the next job to fail.
+	// failing is the ending of the IDs of the next jobs to fail, one for each of the reasons.
 	failing string
+	reasons []string
+	// lifetime is the dataset's default for new tables, in milliseconds.
+	lifetime int64
+	// account last signed in, and alone can read the jobs that it starts.
+	account string
 }
 
 type upload struct {
@@ -64,7 +73,7 @@ func newStandIn(t *testing.T, dir string) *standIn {
 	mux := http.NewServeMux()
 	const project, tables = "/bigquery/v2/projects/p", "/bigquery/v2/projects/p/datasets/d/tables"
 	for pattern, handle := range map[string]func(http.ResponseWriter, *http.Request) any{
-		"POST /token":                      func(http.ResponseWriter, *http.Request) any { return map[string]string{"access_token": "granted"} },
+		"POST /token":                      s.signIn,
 		"GET " + project + "/datasets/d":   func(http.ResponseWriter, *http.Request) any { return &api.Dataset{Location: "europe-north1"} },
 		"POST " + tables:                   s.insertTable,
 		tables + "/{table}":                s.table,
@@ -99,9 +108,22 @@ func newStandIn(t *testing.T, dir string) *standIn {
 		}
 	}))
 	t.Cleanup(func() { s.Close(); _ = db.Close() })
-	key, _ := json.Marshal(map[string]string{"type": "service_account", "client_email": "test@p.example", "private_key": string(privateKey()), "token_uri": s.URL + "/token"})
-	must(t, os.WriteFile(filepath.Join(dir, "key.json"), key, 0o600))
+	s.writeKey(t, dir, "test@p.example")
 	return s
+}
+
+func (s *standIn) writeKey(t *testing.T, dir, account string) {
+	key, _ := json.Marshal(map[string]string{"type": "service_account", "client_email": account, "private_key": string(privateKey()), "token_uri": s.URL + "/token"})
+	must(t, os.WriteFile(filepath.Join(dir, "key.json"), key, 0o600))
+}
+
+func (s *standIn) signIn(_ http.ResponseWriter, r *http.Request) any {
+	claims, err := base64.RawURLEncoding.DecodeString(strings.Split(r.FormValue("assertion"), ".")[1])
+	if err != nil {
+		return refusal(http.StatusBadRequest)
+	}
+	s.account = decode[struct{ Iss string }](bytes.NewReader(claims)).Iss
+	return map[string]string{"access_token": "granted"}
 }
 
 func (s *standIn) intercept(around func(w http.ResponseWriter, r *http.Request, serve http.Handler)) {
@@ -124,8 +146,10 @@ var duckTypes = map[string]string{
 
 var (
 	fieldName = regexp.MustCompile(`^[A-Za-z_]\w{0,299}$`)
-	reserved  = regexp.MustCompile(`(?i)^(_TABLE_|_FILE_|_PARTITION)`)
-	dialect   = strings.NewReplacer("`p.d.", `"`, "`", `"`, "PARSE_JSON(", "json(", " AS NUMERIC)", " AS DECIMAL(38,9))", " AS BIGNUMERIC)", " AS DECIMAL(38,18))")
+	reserved  = regexp.MustCompile(`(?i)^(_TABLE_|_FILE_|_PARTITION|_ROW_TIMESTAMP|__ROOT__|_COLIDENTIFIER|_CHANGE_(SEQUENCE_NUMBER|TYPE|TIMESTAMP))`)
+	jobID     = regexp.MustCompile(`^[\w-]+$`)
+	dialect   = strings.NewReplacer("`p.d.", `"`, "`", `"`, "PARSE_JSON(", "json(", ", wide_number_mode => 'round'", "",
+		" AS NUMERIC)", " AS DECIMAL(38,9))", " AS BIGNUMERIC)", " AS DECIMAL(38,18))")
 )
 
 func (s *standIn) insertTable(_ http.ResponseWriter, r *http.Request) any {
@@ -144,6 +168,9 @@ func (s *standIn) insertTable(_ http.ResponseWriter, r *http.Request) any {
 	if _, err := s.db.Exec(fmt.Sprintf("create table %q (%s)", name, strings.Join(columns, ", "))); err != nil {
 		return refusal(http.StatusBadRequest)
 	}
+	if table.ExpirationTime == 0 && s.lifetime > 0 {
+		table.ExpirationTime = time.Now().UnixMilli() + s.lifetime
+	}
 	s.tables[name] = table
 	return table
 }
@@ -160,7 +187,11 @@ func (s *standIn) table(_ http.ResponseWriter, r *http.Request) any {
 		delete(s.tables, name)
 		_, err = s.db.Exec(fmt.Sprintf("drop table %q", name))
 	case http.MethodPatch:
-		patch := decode[api.Table](r.Body)
+		body, _ := io.ReadAll(r.Body)
+		patch := decode[api.Table](bytes.NewReader(body))
+		if bytes.Contains(body, []byte(`"expirationTime":null`)) {
+			table.ExpirationTime = 0
+		}
 		maps.Copy(table.Labels, patch.Labels)
 		if patch.Schema != nil {
 			// Columns can only be added, and at the end.
@@ -226,10 +257,10 @@ func (s *standIn) insertJob(job *api.Job, data []byte) any {
 	if s.jobs[id] != nil {
 		return refusal(http.StatusConflict)
 	}
-	if os.WriteFile(filepath.Join(s.dir, id), data, 0o600) != nil {
+	if !jobID.MatchString(id) || job.JobReference.Location != "europe-north1" || os.WriteFile(filepath.Join(s.dir, id), data, 0o600) != nil {
 		return refusal(http.StatusBadRequest)
 	}
-	s.jobs[id], job.Status = job, &api.JobStatus{State: "PENDING"}
+	s.jobs[id], job.Status, job.UserEmail = job, &api.JobStatus{State: "PENDING"}, s.account
 	return job
 }
 
@@ -239,12 +270,14 @@ func (s *standIn) job(_ http.ResponseWriter, r *http.Request) any {
 	switch {
 	case job == nil || r.FormValue("location") != "europe-north1":
 		return refusal(http.StatusNotFound)
+	case job.UserEmail != s.account:
+		return refusal(http.StatusForbidden)
 	case job.Status.State == "PENDING":
 		job.Status.State = "RUNNING"
 	case job.Status.State == "RUNNING":
 		job.Status.State = "DONE"
-		if s.failing != "" && strings.HasSuffix(id, s.failing) {
-			s.failing, job.Status.ErrorResult = "", &api.ErrorProto{Reason: "backendError", Message: "it broke"}
+		if len(s.reasons) > 0 && strings.HasSuffix(id, s.failing) {
+			s.reasons, job.Status.ErrorResult = s.reasons[1:], &api.ErrorProto{Reason: s.reasons[0], Message: "it broke"}
 		} else if err := s.perform(id, job.Configuration); err != nil {
 			job.Status.ErrorResult = &api.ErrorProto{Reason: "invalid", Message: err.Error()}
 		}
@@ -268,6 +301,10 @@ func (s *standIn) perform(id string, work *api.JobConfiguration) error {
 	statement := dialect.Replace(q.Query)
 	if q.UseLegacySql == nil || *q.UseLegacySql {
 		return fmt.Errorf("this is not legacy SQL: %s", q.Query)
+	}
+	if strings.Count(q.Query, "PARSE_JSON(") != strings.Count(q.Query, "wide_number_mode") {
+		// BigQuery says so of some ordinary numbers, such as 67.174118. Here any data may have one.
+		return errors.New("input number cannot round-trip through string representation")
 	}
 	if q.DestinationTable != nil {
 		name := q.DestinationTable.TableId

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	api "google.golang.org/api/bigquery/v2"
 
 	"github.com/millrace/millrace/internal/progress"
@@ -18,6 +20,12 @@ import (
 	"github.com/millrace/millrace/internal/stamp"
 	"github.com/millrace/millrace/internal/state"
 	"github.com/millrace/millrace/internal/warehouse"
+)
+
+const (
+	batchTries = 3
+	// trusted is how long a table whose source has not changed is taken to be as it was left.
+	trusted = 24 * time.Hour
 )
 
 // Urgency says how soon changes are sent. None passes the daily limit.
@@ -80,8 +88,15 @@ func Sync(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if r.Urgency < AtOnce && r.Filled && r.Batch == "" && basis != "" && basis == r.Basis {
+	if r.Urgency < AtOnce && r.isSettled(basis) {
 		return Result{}, nil
+	}
+	// Where changes cannot be told, a run stands for one.
+	if r.Waiting.IsZero() && (!r.Filled || basis != r.Basis || basis == "" && r.Urgency != Timer) {
+		r.Waiting = r.Now()
+		if err := r.save(ctx, ""); err != nil {
+			return Result{}, err
+		}
 	}
 	if due := r.due(); due.After(r.Now()) {
 		if r.Failure != "" {
@@ -93,27 +108,53 @@ func Sync(ctx context.Context, request Request) (Result, error) {
 	if err := r.save(ctx, ""); err != nil {
 		return Result{}, err
 	}
-	if r.client, err = connect(ctx, to, r.Dir); err != nil {
+	result, err := r.attempt(ctx, basis)
+	if err != nil && ctx.Err() == nil {
+		r.Failure = err.Error()
+		_ = r.save(ctx, "") // Without it the next run only tries sooner.
+	}
+	return result, err
+}
+
+// isSettled means that nothing is to be sent, and that the table was seen lately: others may delete it.
+func (r *run) isSettled(basis string) bool {
+	return r.Filled && r.Batch == "" && r.Failure == "" && r.Waiting.IsZero() && basis != "" && basis == r.Basis && r.Now().Sub(r.Looked) < trusted
+}
+
+// attempt sends a batch, and another if a job fails for a reason that passes: the failed job's ID is spent.
+func (r *run) attempt(ctx context.Context, basis string) (_ Result, err error) {
+	if r.client, err = connect(ctx, r.Options.To, r.Dir); err != nil {
 		return Result{}, err
 	}
 	defer r.client.transport.CloseIdleConnections()
-	if err := r.resume(ctx); err != nil {
-		return Result{}, err
-	}
-	return r.update(ctx, basis)
+	pause := pauses()
+	pause.InitialInterval = pause.MaxInterval // A table's rate limit is counted over ten seconds.
+	return backoff.Retry(ctx, func() (result Result, err error) {
+		if err = r.resume(ctx); err == nil {
+			result, err = r.update(ctx, basis)
+		}
+		failed, ok := errors.AsType[*jobError](err)
+		if err != nil && (!ok || !slices.Contains(passingReasons, failed.reason) || len(r.Begun) >= dailyBatches) {
+			err = backoff.Permanent(err)
+		}
+		return result, err
+	}, backoff.WithBackOff(pause), backoff.WithMaxTries(batchTries), backoff.WithMaxElapsedTime(0))
 }
 
-// basis changes whenever the rows may have. It is "" if that cannot be told.
 func (r *run) basis(ctx context.Context) (string, error) {
-	o := r.Options
 	stamps, err := stamp.All(ctx, r.Warehouse)
 	if err != nil {
 		return "", err
 	}
+	return r.Options.basis(stamps), publish.RequireTables(ctx, r.Warehouse, stamps, r.Options.From)
+}
+
+// basis changes whenever the rows may have. It is "" if that cannot be told.
+func (o *Options) basis(stamps stamp.Stamps) string {
 	if change := stamps[assemble.Key(o.From)].Change; change != "" && !o.Rows().Volatile() {
-		return digest(change, o.From, o.Columns, o.Where, o.ID), nil
+		return digest(change, o.From, o.Columns, o.Where, o.ID)
 	}
-	return "", publish.RequireTables(ctx, r.Warehouse, stamps, o.From)
+	return ""
 }
 
 // due is when the next batch may begin. One that a kill cut short does not wait.
@@ -168,15 +209,11 @@ func (r *run) update(ctx context.Context, basis string) (Result, error) {
 	}
 	c.rows.Close()
 	if r.Filled && c.sent+c.removed == 0 && len(added) == 0 {
-		r.Basis, r.Failure = basis, ""
+		r.Basis, r.Failure, r.Waiting = basis, "", time.Time{}
 		return Result{}, r.end(ctx, false)
 	}
 	result := Result{Sent: c.sent, Deleted: c.removed, Rebuilt: !r.Filled}
 	if err := r.send(ctx, c, file, &pending{Draft: c.draft, Rows: count, Basis: basis}); err != nil {
-		if ctx.Err() == nil {
-			r.Failure = err.Error()
-			_ = r.save(ctx, "") // Without it the next run only tries sooner.
-		}
 		return Result{}, err
 	}
 	return result, nil

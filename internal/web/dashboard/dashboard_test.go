@@ -232,3 +232,17 @@ func TestRunsAreStartedCancelledAndRetried(t *testing.T) {
 		s.send("GET", path, "", http.StatusNotFound)
 	}
 }
+
+func TestATableInBigQueryThatFailsIsShown(t *testing.T) {
+	s := start(t)
+	s.load(3, "")
+	s.write("bigquery/t.yaml", "from: d.t\nto: {table: p.d.t, key_file: absent.json, endpoint: 'http://127.0.0.1:0'}")
+	s.must(s.Project.Check())
+	s.shows("/", "bigquery/t", "never sent")
+	pipe, release := s.Project.Use()
+	err := pipe.SendWaiting(t.Context())
+	if release(); err == nil {
+		t.Fatal("it was sent without a key")
+	}
+	s.shows("/", "1 thing to look at", "bigquery/t could not be brought up to date", "cannot read the key file")
+}

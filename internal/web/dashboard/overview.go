@@ -3,9 +3,11 @@ package dashboard
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/millrace/millrace/internal/jobs"
 	"github.com/millrace/millrace/internal/pipeline"
+	"github.com/millrace/millrace/internal/publish/bigquery"
 	"github.com/millrace/millrace/internal/web/page"
 )
 
@@ -18,6 +20,7 @@ type overview struct {
 	Sources                 []health
 	Problems                []problem
 	Traffic                 []traffic
+	BigQuery                []pipeline.BigQueryStatus
 	Jobs                    []jobs.Job
 	Records, Failures       int64
 	Healthy, Tests, Passing int
@@ -34,7 +37,11 @@ func (d *Dashboard) overview(w http.ResponseWriter, r *http.Request) error {
 	}
 	pipe, release := d.Project.Use()
 	o := overview{Name: pipe.Project.Name, Current: current}
+	o.BigQuery, err = pipe.BigQueryStatuses(ctx)
 	release()
+	if err != nil {
+		return err
+	}
 	if o.Sources, err = d.healths(ctx, s, ""); err != nil {
 		return err
 	}
@@ -45,7 +52,10 @@ func (d *Dashboard) overview(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	o.Problems, o.Tests, o.Passing = s.derivedProblems()
-	if problem, ok := unexplained(o.Jobs); ok {
+	o.Problems = append(o.Problems, bigQueryProblems(o.BigQuery)...)
+	if problem, ok := unexplained(o.Jobs); ok && !slices.ContainsFunc(o.BigQuery, func(t pipeline.BigQueryStatus) bool {
+		return t.Error != "" && strings.HasPrefix(problem.Detail, t.Name+": ")
+	}) {
 		o.Problems = append(o.Problems, problem)
 	}
 	workers, err := d.Jobs.Workers(ctx)
@@ -67,6 +77,18 @@ func (d *Dashboard) overview(w http.ResponseWriter, r *http.Request) error {
 	}
 	sortProblems(o.Problems)
 	return overviewPage.Render(w, r, page.Page{Title: "Overview", Section: page.Overview, Data: o})
+}
+
+func bigQueryProblems(tables []pipeline.BigQueryStatus) (problems []problem) {
+	for _, t := range tables {
+		switch t.State {
+		case bigquery.Failed:
+			problems = append(problems, problem{State: t.State, Tone: bad, Title: t.Name + " could not be brought up to date", Detail: t.Error + ". " + t.Advice()})
+		case bigquery.Late:
+			problems = append(problems, problem{State: t.State, Tone: warn, Title: t.Name + " has changes that are overdue", Detail: t.Advice()})
+		}
+	}
+	return problems
 }
 
 // unexplained returns the error of the last run that was tried, if it was no source's, test's or model's: an index's, say.

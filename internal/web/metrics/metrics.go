@@ -43,6 +43,7 @@ func New(project *reload.Project, queue *jobs.Queue) *Metrics {
 	m.add("queue", func(ctx context.Context) (samples, error) { return readQueue(ctx, project, queue) })
 	m.add("archive", func(ctx context.Context) (samples, error) { return readArchive(ctx, project) })
 	m.add("events", func(ctx context.Context) (samples, error) { return readEvents(ctx, project) })
+	m.add("bigquery", func(ctx context.Context) (samples, error) { return readBigQuery(ctx, project) })
 	m.add("warehouse", (&counts{project: project}).read)
 	return m
 }

@@ -71,3 +71,17 @@ func TestAScrapeKeepsTheLastReadingOfWhatIsDownOrBusy(t *testing.T) {
 		t.Errorf("%d readings, want 3: scrapes share the one under way", reads)
 	}
 }
+
+func TestATableInBigQueryThatFailsIsCounted(t *testing.T) {
+	s, _ := start(t)
+	s.Load()
+	s.Write("bigquery/t.yaml", "from: d.t\nto: {table: p.d.t, key_file: absent.json, endpoint: 'http://127.0.0.1:0'}")
+	s.Must(s.Project.Check())
+	s.Get("/metrics", `millrace_bigquery_failed{table="bigquery/t"} 0`)
+	pipe, release := s.Project.Use()
+	err := pipe.SendWaiting(t.Context())
+	if release(); err == nil {
+		t.Fatal("it was sent without a key")
+	}
+	s.Get("/metrics", `millrace_bigquery_failed{table="bigquery/t"} 1`, `millrace_bigquery_rows{table="bigquery/t"} 0`, "!bigquery_sent")
+}
