@@ -180,6 +180,9 @@ func (u *auditor) checkDocuments(ctx context.Context, documents []Document) {
 			u.note(fmt.Errorf("a manifest has no hash for %s; restore the manifests from a backup", document.Location))
 			continue
 		}
+		if document.Blob == Nothing {
+			continue
+		}
 		object := packName(document.Pack)
 		if document.Pack == "" {
 			if object = documentName(document.SHA256); u.seen[object] {

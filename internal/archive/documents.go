@@ -195,6 +195,9 @@ type DamageError struct {
 }
 
 func (e *DamageError) Error() string {
+	if errors.Is(e.Err, ErrDropped) {
+		return fmt.Sprintf("the archive no longer has document %s: %v", e.SHA256, e.Err)
+	}
 	if _, ok := errors.AsType[UnreachableError](e.Err); ok {
 		return fmt.Sprintf("the archive cannot give document %s just now: %v", e.SHA256, e.Err)
 	}

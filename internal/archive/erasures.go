@@ -78,6 +78,9 @@ func (a *Archive) Read(ctx context.Context, blob Blob) (io.ReadCloser, error) {
 	if lookupErr != nil || redacted == (Blob{}) {
 		return nil, errors.Join(err, lookupErr)
 	}
+	if redacted == Nothing {
+		return nil, damaged(blob, ErrDropped)
+	}
 	return a.readStored(ctx, redacted)
 }
 
@@ -140,6 +143,7 @@ func (a *Archive) finishErasure(ctx context.Context) error {
 			superseded[replaced.Earlier] = true
 		}
 		delete(superseded, Blob{})
+		delete(superseded, Nothing)
 		for _, redacted := range s.of {
 			delete(superseded, redacted)
 		}

@@ -83,13 +83,13 @@ func LastManifest(outlines []*Outline) int {
 	return outlines[len(outlines)-1].Number
 }
 
-// Thin leaves the recent outlines, those that accept failures, and that of the last whole fetch with all that follow it.
+// Thin leaves the recent outlines, those that accept failures or have a Retention, and that of the last whole fetch with all that follow it.
 func Thin(outlines []*Outline, recent int) []*Outline {
 	first := max(0, len(outlines)-recent)
 	for first > 0 && (outlines[first].Partial || !outlines[first].Fetched) {
 		first--
 	}
-	accepting := slices.DeleteFunc(slices.Clone(outlines[:first]), func(o *Outline) bool { return len(o.Accepted) == 0 })
+	accepting := slices.DeleteFunc(slices.Clone(outlines[:first]), func(o *Outline) bool { return len(o.Accepted) == 0 && o.RetainsAfter == 0 })
 	return append(accepting, outlines[first:]...)
 }
 

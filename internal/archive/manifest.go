@@ -21,6 +21,8 @@ type Manifest struct {
 	Feeds   []Fetch `json:"feeds,omitempty"`
 	// Accepted holds the IDs of failures that a person has accepted.
 	Accepted []string `json:"accepted,omitempty"`
+	// Retention comes in a manifest of its own, which is Partial so that no run has to judge it.
+	Retention *Retention `json:"retention,omitempty"`
 }
 
 // Fetch is one feed's part of a manifest.
@@ -73,6 +75,8 @@ type Outline struct {
 	Accepted []string
 	// Documents counts the new versions.
 	Documents int
+	// RetainsAfter is the Run of its Retention, or 0.
+	RetainsAfter int
 }
 
 // Outline leaves out the feeds.
@@ -80,6 +84,9 @@ func (m *Manifest) Outline() *Outline {
 	outline := &Outline{Number: m.Number, Time: m.Time, Partial: m.Partial, Fetched: len(m.Feeds) > 0, Accepted: m.Accepted}
 	for _, fetched := range m.Feeds {
 		outline.Documents += len(fetched.Documents)
+	}
+	if m.Retention != nil {
+		outline.RetainsAfter = m.Retention.Run
 	}
 	return outline
 }

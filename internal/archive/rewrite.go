@@ -74,7 +74,9 @@ func (a *Archive) finishRewrite(ctx context.Context, name string) error {
 // blankInPack puts empty frames in the place of some documents', so that the others stay where their manifests say.
 func (a *Archive) blankInPack(ctx context.Context, name string, blobs []Blob) error {
 	was, err := a.readWhole(ctx, name)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	pack := bytes.Clone(was)
@@ -86,6 +88,9 @@ func (a *Archive) blankInPack(ctx context.Context, name string, blobs []Blob) er
 		clear(frame)
 		binary.LittleEndian.PutUint32(frame, skippableFrame)
 		binary.LittleEndian.PutUint32(frame[4:], uint32(len(frame)-frameHeadBytes))
+	}
+	if allBlank(pack) {
+		return writeError(a.store.Remove(ctx, []string{name}))
 	}
 	if bytes.Equal(pack, was) {
 		return nil

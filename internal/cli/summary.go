@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/entity"
 	"github.com/millrace/millrace/internal/model"
@@ -66,6 +68,9 @@ func (a *app) printResult(result *pipeline.Result, dryRun bool) {
 		a.println("%s: %s", result.Name, describeCounts(result.Counts))
 	}
 	a.printIncomplete(result.Incomplete)
+	if freed := result.Freed; freed != nil {
+		a.println("  Superseded documents: %d dropped, %d thinned, %s freed before compression", freed.Dropped, freed.Thinned, humanize.Bytes(uint64(freed.Bytes)))
+	}
 	if len(result.NewFields) > 0 {
 		a.println("  New fields: %s", strings.Join(result.NewFields, ", "))
 	}

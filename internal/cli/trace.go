@@ -9,7 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/pipeline"
 )
 
-const originalGone = "the original is gone; the archive has a copy without the records that were forgotten"
+const originalGone = "the original is gone; the archive has a copy without the records that were forgotten, or that `keep` let go"
 
 type traceCommand struct {
 	RID      string `arg:"" name:"rid" help:"A record's _rid."`
@@ -60,6 +60,10 @@ func (a *app) printTrace(trace *pipeline.Trace) {
 		a.println("  found at  %s", load.Place(origin.Location, origin.Member, origin.Unit, origin.Position))
 		a.println("  fetched   %s", moment(origin.Fetched))
 		a.println("  sha256    %s", version.Document)
+		if origin.Expired {
+			a.println("  expired   its bytes were superseded, and `keep` has dropped them")
+			continue
+		}
 		if origin.Redacted {
 			a.println("  redacted  %s", originalGone)
 		}

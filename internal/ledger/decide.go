@@ -237,6 +237,9 @@ func (d *decider) merge(old, read []Entry) {
 			d.out[i].Flags &^= fresh
 			d.out[i].Row = 0
 		}
+		if trail := d.step.Trail; trail != nil {
+			trail.settled(*id, now, d.out[start:], d.step.rules.Keyless[d.table(&d.group[0])])
+		}
 	}
 }
 
@@ -247,6 +250,9 @@ func (d *decider) table(e *Entry) int { return d.step.rules.Feeds[d.doc(e).Feed]
 func (d *decider) inSnapshot(e *Entry) bool { return d.step.rules.Feeds[d.doc(e).Feed].Snapshot }
 
 func (d *decider) write(e *Entry, occurrence uint32) {
+	if d.step.Trail != nil {
+		d.step.Trail.wrote(e, occurrence)
+	}
 	if e.Row != 0 {
 		d.Write[e.Row-1] = occurrence
 	} else {
@@ -266,7 +272,7 @@ func (d *decider) outlivesAbsence(e *Entry) bool {
 	feed := d.doc(e).Feed
 	now := d.step.feeds[feed]
 	switch {
-	case !now.complete:
+	case !now.complete || d.sparse(e):
 		e.Flags &^= missedOnce
 		return true
 	case !d.step.Feeds[feed].Paged:

@@ -110,7 +110,7 @@ func (d *decider) keepCandidates(table int) {
 			listed = true
 		}
 	}
-	if !listed && !failing && len(d.step.rules.Feeds) > 1 {
+	if !listed && !failing && len(d.step.rules.Feeds) > 1 && !d.sparse(&d.group[0]) {
 		d.sweep(start, table)
 	}
 }

@@ -22,7 +22,7 @@ func (d *decider) settleKeyless(changes *TableChanges, before int) {
 	}
 	for i := 0; i < before && len(d.out)-start < before; i++ {
 		e := &d.group[i]
-		if !d.doc(e).Current && (d.placeDamaged(e) || d.inSnapshot(e) && d.outlivesAbsence(e)) {
+		if !d.doc(e).Current && (d.placeDamaged(e) || d.inSnapshot(e) && d.outlivesAbsence(e) || d.sparse(e)) {
 			d.out = append(d.out, *e)
 		}
 	}

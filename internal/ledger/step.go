@@ -54,6 +54,10 @@ type Step struct {
 	ToRead, Dropped []uint32
 	// Unreadable reports entries that came from a member that later proved damaged. It may be nil.
 	Unreadable func(*Entry) bool
+	// Sparse, if set, reports the records that the step's documents may lack for having been thinned. None of them is removed.
+	Sparse func(ID) bool
+	// Trail may be nil.
+	Trail *Trail
 
 	rules Rules
 	old   *State

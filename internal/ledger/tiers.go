@@ -64,7 +64,7 @@ func (r Rules) hasKeyless() bool {
 
 // patches reports whether the step can change no record that it has not read.
 func (s *Step) patches() bool {
-	return !s.rules.hasSnapshot() && (!s.rules.hasKeyless() || len(s.Dropped) == 0 && maps.Equal(s.Accepted, s.old.Accepted))
+	return !s.rules.hasSnapshot() && (!s.rules.hasKeyless() || s.Sparse == nil && len(s.Dropped) == 0 && maps.Equal(s.Accepted, s.old.Accepted))
 }
 
 // tiersToKeep is how many tiers a patch leaves as they are. It merges the rest into its own,

@@ -3,6 +3,7 @@ package load
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -76,7 +77,7 @@ func (s *Source) Search(ctx context.Context, feed int, archived archive.Document
 		return err
 	}
 	pool := read.NewPool(s.TempDir)
-	if err := pool.Read(ctx, doc); err != nil {
+	if err := pool.Read(ctx, doc); err != nil && !errors.Is(err, archive.ErrDropped) {
 		return nil, err
 	}
 	for member, rest := range rests {
@@ -95,6 +96,9 @@ func (s *Source) Search(ctx context.Context, feed int, archived archive.Document
 }
 
 func (w *worker) search(record *format.Record, pick func(Sighted) bool, into *Search) {
+	if only := w.stage.source.Only; only != nil && !only.Has(w.member.Position(record)) {
+		return
+	}
 	result, err := MapRecord(w.mappers[w.reading.doc.Feed], record, &w.document)
 	sighted := Sighted{Table: w.feed().Tables[record.Shape], Position: w.member.Position(record), Raw: record.Raw}
 	into.Count++

@@ -35,6 +35,12 @@ type Source struct {
 	Progress     progress.Reporter
 	// Forgotten records are skipped wherever they are met.
 	Forgotten map[ledger.ID]bool
+	// Retention is nil unless `keep` has dropped something. It names no document if the mapping now numbers them otherwise.
+	Retention *archive.Retention
+	// Trail, if set, follows every step.
+	Trail *ledger.Trail
+	// Only, if set, has Search look at these positions alone.
+	Only archive.Numbers
 	// Cluster is nil for a process that works alone.
 	Cluster *Cluster
 }
@@ -106,6 +112,7 @@ func (s *Source) Prepare(ctx context.Context, state *ledger.State, manifests []*
 	}
 	defer step.Close()
 	st := newStage(s, step, scratch.New(s.TempDir))
+	st.retained = s.retain(step, archive.LastManifest(manifests))
 	defer func() {
 		if err != nil {
 			st.close()

@@ -33,6 +33,8 @@ type stage struct {
 	fields []FieldSet
 	// outlet is set on a stage that reads for another process. It takes all that would be set down.
 	outlet *outlet
+	// retained means that the source's Retention covers the step.
+	retained bool
 
 	mu       sync.Mutex
 	batches  []*stagedBatch
@@ -93,6 +95,8 @@ type reading struct {
 	// wanted is set on a second reading, which stages these records alone, under the given occurrence.
 	wanted map[recordKey]uint32
 	abort  context.CancelCauseFunc
+	// only is set for a thinned document.
+	only *archive.Numbers
 }
 
 type describedDoc struct {
@@ -164,7 +168,7 @@ func (st *stage) readAll(ctx context.Context, docs []uint32, wanted map[uint32]m
 	task := st.source.Progress.Start(st.source.FullName()+": reading", progress.Bytes, size)
 	defer task.Done()
 	var err error
-	if workers := st.source.Cluster.workersFor(ctx, size); workers > 0 && wanted == nil {
+	if workers := st.source.Cluster.workersFor(ctx, size); workers > 0 && wanted == nil && !st.retained {
 		err = st.readWith(ctx, workers, docs, size, task)
 	} else {
 		err = st.readEach(ctx, docs, func(i uint32) (*reading, error) { return st.newReading(i, wanted[i]) }, task)
@@ -247,6 +251,13 @@ func (st *stage) read(ctx context.Context, r *reading, task progress.Task) (err 
 	if asOf != "" && r.span.From == 0 {
 		r.doc.AsOf, r.doc.Dated = asOf, true
 	}
+	only, dropped := st.counting(r.index)
+	if r.only = only; only != nil || dropped {
+		r.doc.Claimed = 0
+	}
+	if dropped {
+		return nil
+	}
 	if r.remembered && st.outlet == nil && !isDivided(r.span) {
 		path := st.source.knownPath(r.doc)
 		if st.step.IsRepeat(r.index) {
@@ -260,7 +271,11 @@ func (st *stage) read(ctx context.Context, r *reading, task progress.Task) (err 
 		}
 		defer func() { err = errors.Join(err, r.remember.Close()) }()
 	}
-	return st.pool.Read(ctx, doc)
+	if err = st.pool.Read(ctx, doc); st.retained && errors.Is(err, archive.ErrDropped) {
+		r.doc.Claimed = 0
+		return nil
+	}
+	return err
 }
 
 func mappingDocument(doc archive.Document, name string) mapping.Document {

@@ -81,6 +81,9 @@ func (w *worker) stageBatch(r *reading, member *read.Member, records format.Batc
 func (w *worker) visit(record *format.Record) {
 	entry := ledger.Entry{Doc: w.reading.index, Position: w.member.Position(record), Shape: uint16(record.Shape)}
 	w.batch.position = entry.Position
+	if only := w.reading.only; only != nil && !only.Has(entry.Position) {
+		return
+	}
 	var raw xxh3.Uint128
 	var known *ledger.Sighting
 	if w.reading.remembered {

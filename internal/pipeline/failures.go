@@ -82,7 +82,11 @@ func (d *dataset) appendManifest(ctx context.Context, source string, fill func(*
 	}
 	manifest := nextManifest(manifests, time.Now())
 	// It must not pass off an interrupted fetch as whole.
-	manifest.Partial = len(manifests) > 0 && manifests[len(manifests)-1].Partial
+	for _, earlier := range manifests {
+		if earlier.RetainsAfter == 0 {
+			manifest.Partial = earlier.Partial
+		}
+	}
 	fill(manifest)
 	if err := warehouse.CheckLocks(ctx); err != nil {
 		return err

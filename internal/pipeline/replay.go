@@ -20,6 +20,8 @@ type replay struct {
 	state     *ledger.State
 	// last is the run whose load gave the state.
 	last *archive.Run
+	// retention reads the source's. It is nil in a trial, whose source comes with one.
+	retention func() (*archive.Retention, error)
 }
 
 // replayTo returns a replay that stands after the given loads, which the warehouse already has.
@@ -33,8 +35,17 @@ func (d *dataset) replayTo(ctx context.Context, def definition, loads []archive.
 	if r.manifests, err = d.outlines(ctx, def.Source); err != nil {
 		return nil, err
 	}
+	r.retention = func() (*archive.Retention, error) {
+		retention, _, err := d.Archive.Retention(ctx, d.name, def.Source, r.manifests)
+		if err != nil {
+			return nil, err
+		}
+		return d.retentionUnder(ctx, retention, def)
+	}
+	thinnedTo := archive.RetainsAfter(r.manifests)
 	for i, step := range slices.Backward(loads) {
-		if step.Run.Folded() {
+		// Thinned steps can only be taken from the start.
+		if step.Run.Folded() || step.Run.Number < thinnedTo {
 			continue
 		}
 		if state, err := ledger.OpenState(r.statePath(step.Run)); err == nil {
@@ -59,6 +70,11 @@ func (r *replay) prepare(ctx context.Context, step archive.Load, early *load.Ear
 	manifests, err := r.source.Archive.OutlinesBetween(ctx, r.source.Dataset.Name, r.source.Name, r.manifests, step.After, step.Through)
 	if err != nil {
 		return nil, err
+	}
+	if r.retention != nil && r.source.Retention == nil && step.Run.Number <= archive.RetainsAfter(r.manifests) {
+		if r.source.Retention, err = r.retention(); err != nil {
+			return nil, err
+		}
 	}
 	changes, err := r.source.Prepare(ctx, r.state, manifests, early)
 	if err != nil {

@@ -32,7 +32,11 @@ func (d *dataset) catchUp(ctx context.Context) error {
 	mappingChanged := slices.ContainsFunc(d.log.After(at.Run), func(run *archive.Run) bool {
 		return slices.ContainsFunc(run.Steps, func(step archive.Step) bool { return step.Reread })
 	})
-	if mappingChanged || !at.Intact {
+	thinned, err := d.retainsAfter(ctx)
+	if err != nil {
+		return err
+	}
+	if mappingChanged || !at.Intact || slices.ContainsFunc(d.liveSources(), func(name string) bool { return at.Run < thinned[name] }) {
 		return d.restore(ctx, 0)
 	}
 	return d.restore(ctx, at.Run)
@@ -44,12 +48,26 @@ func (d *dataset) rebuild(ctx context.Context) error {
 		if len(d.log) > 0 {
 			return d.restore(ctx, 0)
 		}
-		if d.position.Run > 0 {
-			return fmt.Errorf("the archive has no runs of %s, so its tables are left as they are: check `archive`, "+
-				"or delete the warehouse to start afresh", d.name)
-		}
-		return nil
+		return d.checkArchive(ctx)
 	})
+}
+
+// checkArchive refuses an archive with no runs of a dataset that the warehouse has loaded. It comes before a fetch,
+// since what is fetched into the wrong archive may be acknowledged, and never sent again.
+func (d *dataset) checkArchive(ctx context.Context) error {
+	if d.hadRuns {
+		return nil
+	}
+	// A run is archived before it is committed, so asking in this order needs no lock.
+	at, err := load.ReadPosition(ctx, d.Warehouse, d.name)
+	if err != nil || at.Run == 0 {
+		return err
+	}
+	if log, err := d.Archive.Log(ctx, d.name, nil); err != nil || len(log) > 0 {
+		return err
+	}
+	return fmt.Errorf("the archive has no runs of %s, so its tables are left as they are: check `archive`, "+
+		"or delete the warehouse to start afresh", d.name)
 }
 
 // restore applies the archive's runs after the given one. After 0, it starts from empty tables.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -56,6 +55,8 @@ type Result struct {
 	Incomplete []string        `json:"incomplete,omitempty"`
 	Reread     bool            `json:"reread,omitempty"`
 	archive.Drift
+	// Freed is set if `keep` has let go of anything.
+	Freed *Freed `json:"freed,omitempty"`
 	// Error is why the source could not be run.
 	Error string `json:"error,omitempty"`
 	// Unreached is a failure at the publisher that makes it worth fetching again soon.
@@ -83,7 +84,10 @@ func (p *Pipeline) Run(ctx context.Context, request Request) (*Summary, error) {
 	}
 	return p.work(ctx, &job{names: request.Sources, dryRun: request.DryRun, each: func(d *dataset, name string) error {
 		if source := d.source(name); source != nil && !request.Offline {
-			err := d.fetch(ctx, source)
+			err := d.checkArchive(ctx)
+			if err == nil {
+				err = d.fetch(ctx, source)
+			}
 			d.noteFetch(name, err)
 			if err != nil {
 				return err
@@ -94,6 +98,7 @@ func (p *Pipeline) Run(ctx context.Context, request Request) (*Summary, error) {
 		err := d.locked(ctx, func() error { return d.settle(ctx, name) })
 		if err == nil {
 			d.noteCommit(ctx, name)
+			err = d.keep(ctx, name)
 		}
 		return errors.Join(err, unswept)
 	}})
@@ -101,16 +106,13 @@ func (p *Pipeline) Run(ctx context.Context, request Request) (*Summary, error) {
 
 // trial returns a pipeline whose archive forgets what it is given.
 func (p *Pipeline) trial() (trial *Pipeline, discard func(), err error) {
-	dir, err := p.stateDir("tmp")
-	if err == nil {
-		dir, err = os.MkdirTemp(dir, "trial-")
-	}
+	dir, discard, err := p.scratchDir("trial-")
 	if err != nil {
 		return nil, nil, err
 	}
 	copied := *p
 	copied.Archive = p.Archive.Trial(dir)
-	return &copied, func() { _ = os.RemoveAll(dir) }, nil
+	return &copied, discard, nil
 }
 
 // Rebuild derives the tables again from the archive, trusting nothing in the warehouse or the caches.

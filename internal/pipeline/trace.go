@@ -18,6 +18,7 @@ import (
 	"github.com/millrace/millrace/internal/ledger"
 	"github.com/millrace/millrace/internal/load"
 	"github.com/millrace/millrace/internal/read"
+	"github.com/millrace/millrace/internal/redact"
 )
 
 // Trace is a record's versions, and for each of them the bytes that it came from.
@@ -36,6 +37,8 @@ type Origin struct {
 	Raw      string    `json:"raw"`
 	// Redacted means that the original document is gone, and that one without some forgotten records stands for it.
 	Redacted bool `json:"redacted,omitempty"`
+	// Expired means that the version has ended, and that `keep` has dropped its bytes.
+	Expired bool `json:"expired,omitempty"`
 	// Blob is the whole document, for Archive.Read.
 	Blob archive.Blob `json:"-"`
 }
@@ -99,7 +102,10 @@ func (d *dataset) trace(ctx context.Context, record *history.Record, root int) (
 		}
 		through := archive.Log{run}.Standing(record.Source).Applied()
 		origin, err := findOrigin(ctx, r.source, feedNames(def.Definition), through, root, version)
-		if err != nil {
+		gone := errors.Is(err, archive.ErrDropped) || errors.Is(err, errNoRecord) || err == nil && origin.Redacted && redact.IsPlaceholder([]byte(origin.Raw))
+		if gone && version.EndedRun > 0 && version.EndedRun <= archive.RetainsAfter(r.manifests) {
+			origin.Expired, origin.Redacted, origin.Raw = true, false, ""
+		} else if err != nil {
 			return nil, err
 		}
 		trace.Origins = append(trace.Origins, origin)
@@ -133,7 +139,10 @@ func findOrigin(ctx context.Context, source *load.Source, feeds []string, throug
 	return Origin{}, fmt.Errorf("the archive does not list document %s", version.Document)
 }
 
-var errFound = errors.New("found")
+var (
+	errFound    = errors.New("found")
+	errNoRecord = errors.New("has no record")
+)
 
 func readRaw(ctx context.Context, source *load.Source, feed int, archived archive.Document, position int64, origin *Origin) error {
 	ctx, stop := context.WithCancelCause(ctx)
@@ -155,7 +164,7 @@ func readRaw(ctx context.Context, source *load.Source, feed int, archived archiv
 	case errors.Is(err, errFound):
 		return nil
 	case err == nil:
-		return fmt.Errorf("document %s has no record at %d; run `millrace rebuild`", archived.SHA256, position)
+		return fmt.Errorf("document %s %w at %d; run `millrace rebuild`", archived.SHA256, errNoRecord, position)
 	}
 	return err
 }

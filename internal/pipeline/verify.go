@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/millrace/millrace/internal/archive"
@@ -53,11 +52,12 @@ func (p *Pipeline) Verify(ctx context.Context) (*Verification, error) {
 }
 
 func (p *Pipeline) verifyDataset(ctx context.Context, name string, v *Verification) error {
-	log, live, err := p.digestLive(ctx, name, v)
+	var retained []string
+	log, live, err := p.digestLive(ctx, name, v, &retained)
 	if err != nil || live == nil {
 		return err
 	}
-	derived, tables, err := p.digestDerived(ctx, name, log)
+	derived, tables, err := p.digestDerived(ctx, name, log, retained)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,8 @@ func (p *Pipeline) verifyDataset(ctx context.Context, name string, v *Verificati
 }
 
 // digestLive keeps runs waiting only while it reads the tables. It returns no digests if there is nothing to compare.
-func (p *Pipeline) digestLive(ctx context.Context, name string, v *Verification) (archive.Log, map[string]warehouse.Digest, error) {
+// It sets retained to the conditions on the history that the archive can still give.
+func (p *Pipeline) digestLive(ctx context.Context, name string, v *Verification, retained *[]string) (archive.Log, map[string]warehouse.Digest, error) {
 	release, err := p.lock(ctx, "dataset", name)
 	if err != nil {
 		return nil, nil, err
@@ -94,22 +95,36 @@ func (p *Pipeline) digestLive(ctx context.Context, name string, v *Verification)
 	case at.Run > 0 && !at.Intact:
 		v.problem("a table of %s has been dropped; `millrace rebuild %[1]s` puts it back", name)
 	case at.Run > 0:
-		digests, err := digestTables(ctx, p.Warehouse, tablesWithHistory(at.Dataset))
+		if *retained, err = p.retainedHistory(ctx, name, log); err != nil {
+			return nil, nil, err
+		}
+		digests, err := digestTables(ctx, p.Warehouse, tablesWithHistory(at.Dataset), *retained)
 		return log, digests, err
 	}
 	return nil, nil, nil
 }
 
-// digestDerived replays a log into a scratch warehouse, with none of the project's caches.
-func (p *Pipeline) digestDerived(ctx context.Context, name string, log archive.Log) (_ map[string]warehouse.Digest, _ []warehouse.Table, err error) {
-	dir, err := p.stateDir("tmp")
-	if err == nil {
-		dir, err = os.MkdirTemp(dir, "verify-")
+func (p *Pipeline) retainedHistory(ctx context.Context, name string, log archive.Log) (conditions []string, _ error) {
+	for _, source := range log.Sources() {
+		manifests, err := p.Archive.Outlines(ctx, name, source, nil)
+		if err != nil {
+			return nil, err
+		}
+		if run := archive.RetainsAfter(manifests); run > 0 {
+			conditions = append(conditions, fmt.Sprintf("(_source <> %s or _ended_run > %d)", schema.Literal(source), run))
+			p.Progress.Note("%s.%s: history that ended by run %d is not compared, since `keep` has dropped its bytes", name, source, run)
+		}
 	}
+	return conditions, nil
+}
+
+// digestDerived replays a log into a scratch warehouse, with none of the project's caches.
+func (p *Pipeline) digestDerived(ctx context.Context, name string, log archive.Log, retained []string) (_ map[string]warehouse.Digest, _ []warehouse.Table, err error) {
+	dir, discard, err := p.scratchDir("verify-")
 	if err != nil {
 		return nil, nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer discard()
 	scratch, project := *p, *p.Project
 	project.Dir = dir
 	scratch.Project, scratch.Pool = &project, nil
@@ -130,14 +145,18 @@ func (p *Pipeline) digestDerived(ctx context.Context, name string, log archive.L
 		return nil, nil, err
 	}
 	tables := tablesWithHistory(d.position.Dataset)
-	digests, err := digestTables(ctx, scratch.Warehouse, tables)
+	digests, err := digestTables(ctx, scratch.Warehouse, tables, retained)
 	return digests, tables, err
 }
 
-func digestTables(ctx context.Context, q warehouse.Querier, tables []warehouse.Table) (digests map[string]warehouse.Digest, err error) {
+func digestTables(ctx context.Context, q warehouse.Querier, tables []warehouse.Table, retained []string) (digests map[string]warehouse.Digest, err error) {
 	digests = map[string]warehouse.Digest{}
 	for _, table := range tables {
-		if digests[table.SQL()], err = warehouse.DigestOf(ctx, q, table); err != nil {
+		var conditions []string
+		if slices.ContainsFunc(table.Columns, func(c schema.Column) bool { return c.Name == "_ended_run" }) {
+			conditions = retained
+		}
+		if digests[table.SQL()], err = warehouse.DigestOf(ctx, q, table, conditions...); err != nil {
 			return nil, err
 		}
 	}

@@ -55,6 +55,7 @@ type Source struct {
 	Schedule    string
 	Description string
 	FreshWithin Age
+	Keep        Age
 	SilentAfter Silence
 	// MaxRemoved is how much one run may remove or empty before it is held.
 	MaxRemoved Limit

@@ -22,6 +22,7 @@ type SourceFile struct {
 	Schedule    Schedule `json:"schedule,omitempty" doc:"When to run: five cron fields, or a word such as @daily. Without it the source runs only when asked."`
 	FreshWithin Age      `json:"fresh_within,omitempty" doc:"How long the records may go unchanged before the source is stale, such as 36h, 7d or 2w."`
 	SilentAfter Silence  `json:"silent_after,omitzero" doc:"For events: how long a service may send nothing before it is an alert."`
+	Keep        Age      `json:"keep,omitempty" doc:"How long a superseded document stays whole in the archive, such as 90d. Without it, all are kept for good."`
 	MaxRemoved  Limit    `json:"max_removed" default:"10%" doc:"How many records one run may remove, or empty a column of, before it is held. A percentage always allows 10 records."`
 	FeedFile
 	Feeds config.Map[FeedFile] `json:"feeds,omitempty" doc:"Named parts that share the source's keys. Each takes mode, fetch, for, format and the mapping's keys, laid over the source's own: maps merge, while a list or another kind of fetch or format replaces."`
@@ -72,7 +73,7 @@ func (l *loader) source(dataset schema.Dataset, sound bool, name, path string) *
 	}
 	for _, feed := range feeds {
 		own := node.Get("feeds").Get(feed)
-		for _, key := range []string{"description", "schedule", "fresh_within", "silent_after", "max_removed", "feeds"} {
+		for _, key := range []string{"description", "schedule", "fresh_within", "silent_after", "keep", "max_removed", "feeds"} {
 			if setting := own.Get(key); setting != nil {
 				l.problems.Addf(setting.At, "%s belongs at the top of the source, not in a feed", key)
 				own = own.Without(key)
@@ -119,7 +120,7 @@ func (l *loader) feed(source *Source, name string, node *config.Node, binder *fe
 	if !l.decode(node, &file, env) {
 		return
 	}
-	source.Schedule, source.MaxRemoved = string(file.Schedule), file.MaxRemoved
+	source.Schedule, source.MaxRemoved, source.Keep = string(file.Schedule), file.MaxRemoved, file.Keep
 	source.Description, source.FreshWithin, source.SilentAfter = file.Description, file.FreshWithin, file.SilentAfter
 	fetcher, err := binder.Bind(file.Fetch, file.For)
 	l.problems.Add(node.Get("fetch").At, err)

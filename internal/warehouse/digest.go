@@ -17,9 +17,9 @@ type Digest struct {
 	columns map[string]uint64
 }
 
-// DigestOf reads a whole table.
-func DigestOf(ctx context.Context, q Querier, table Table) (Digest, error) {
-	rows, err := q.Query(ctx, "select * from "+table.SQL())
+// DigestOf reads the rows of a table that meet all the conditions.
+func DigestOf(ctx context.Context, q Querier, table Table, conditions ...string) (Digest, error) {
+	rows, err := q.Query(ctx, "select * from "+table.SQL()+" where "+strings.Join(append([]string{"true"}, conditions...), " and "))
 	if err != nil {
 		return Digest{}, err
 	}
