@@ -31,6 +31,9 @@ func (c forgetCommand) Run(a *app) error {
 func (a *app) printForgetPlan(plan *pipeline.ForgetPlan) {
 	for _, record := range plan.Records {
 		a.println("%s, from %s: %s", record.RID, record.Source, counted(int64(record.Versions), "version"))
+		if record.Identical > 1 {
+			a.println("  It has no key, so all %d identical rows go with it.", record.Identical)
+		}
 	}
 	a.println("To redact in the archive: %s.", counted(int64(plan.Documents), "document"))
 	a.println("The tables and their history are derived again, and all models, entities and indexes are refreshed in full.")

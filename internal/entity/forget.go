@@ -73,6 +73,9 @@ func (s *Store) Forget(ctx context.Context, from *archive.Archive, spellings []i
 			quotable[k.text()] = true
 		}
 	}
+	if err := warehouse.CheckLocks(ctx); err != nil {
+		return err
+	}
 	err = from.RedactDecisions(ctx, s.Entity.Name, func(decision *archive.Decision) (changed bool) {
 		for i := range decision.Spellings {
 			spelling := &decision.Spellings[i]

@@ -38,11 +38,14 @@ type ForgottenRecord struct {
 	Source string `json:"source"`
 	// Versions counts those in the tables and their history.
 	Versions int `json:"versions"`
+	// Identical is the most rows in one document that have no key and the same values, and so go together.
+	Identical int `json:"identical,omitempty"`
 
 	// id differs from RID for the later of identical rows that have no key, which go together.
-	id     ledger.ID
-	stored *history.Record
-	key    []string
+	id      ledger.ID
+	stored  *history.Record
+	key     []string
+	keyless bool
 }
 
 // PlanForget finds records, and proves that every document which holds them can be redacted. It changes nothing.
@@ -72,6 +75,9 @@ func (p *Pipeline) PlanForget(ctx context.Context, rids []string) (*ForgetPlan, 
 	for i, record := range plan.Records {
 		if s := found.sources[record.id]; s != nil {
 			plan.Records[i].Source = s.FullName()
+			if record.keyless {
+				plan.Records[i].Identical = found.repeats[record.id]
+			}
 		} else if record.Source == "" {
 			return nil, fmt.Errorf("no record has the _rid %s", record.RID)
 		}
@@ -129,6 +135,7 @@ func (p *Pipeline) findToForget(ctx context.Context, rid string, sources []*sear
 			if len(stored) > 0 && stored[0].Source == s.Name {
 				record.Source, record.Versions, record.stored, record.key = s.FullName(), len(stored[0].Versions), stored[0], table.Key
 				if slices.ContainsFunc(s.Feeds, func(f load.Feed) bool { return f.Plan.Keyless(root) }) {
+					record.keyless = true
 					err = s.findFirstOccurrence(ctx, &record)
 				}
 				return record, err

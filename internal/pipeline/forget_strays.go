@@ -15,37 +15,43 @@ func (p *Pipeline) removeStrays(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Holding every source's lock at once stops all fetching, and takes as many connections, so it is the second resort.
-	if stored, err = p.removeStraysAmong(ctx, stored, false); err == nil && len(stored) > 0 {
-		_, err = p.removeStraysAmong(ctx, stored, true)
-	}
-	return err
-}
-
-func (p *Pipeline) removeStraysAmong(ctx context.Context, stored []string, stopFetches bool) (left []string, _ error) {
 	datasets, err := p.selectDatasets(ctx, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	var sources []string
 	for _, d := range datasets {
 		for _, name := range d.selected {
-			release, err := p.lock(ctx, "source", d.name+"."+name)
-			if err != nil {
-				return nil, err
-			}
-			if stopFetches {
-				defer release()
-			} else {
-				release()
-			}
+			sources = append(sources, d.name+"."+name)
 		}
 	}
+	for _, source := range sources {
+		release, err := p.lock(ctx, "source", source)
+		if err != nil {
+			return err
+		}
+		release()
+	}
+	// Whoever holds both takes this lock before a source's.
 	release, err := p.Warehouse.Lock(ctx, "erase", func() { p.Progress.Note("waiting for another erasure") })
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer release()
-	return p.Archive.RemoveStrays(ctx, stored, stopFetches, func() error { return warehouse.CheckLocks(ctx) })
+	stillAlone := func() error { return warehouse.CheckLocks(ctx) }
+	if stored, err = p.Archive.RemoveStrays(ctx, stored, false, stillAlone); err != nil || len(stored) == 0 {
+		return err
+	}
+	// Holding every source's lock stops all fetching, and takes as many connections, so it is the second resort.
+	for _, source := range sources {
+		release, err := p.lock(ctx, "source", source)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	_, err = p.Archive.RemoveStrays(ctx, stored, true, stillAlone)
+	return err
 }
 
 // drainInbox archives the events that are waiting, so that they are redacted like all others.

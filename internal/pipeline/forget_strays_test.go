@@ -2,10 +2,12 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -79,6 +81,34 @@ func TestForgetTakesWhatKilledWorkLeft(t *testing.T) {
 	s.must(err)
 	s.equal("what a killed fetch goes on from", string(text), "id,name\nz,Zed\n")
 	s.verifies()
+}
+
+func TestForgetErasesNothingWithoutItsLock(t *testing.T) {
+	s := start(t, namedTable, updates)
+	s.csv("in/a.csv", "id,name a,Ann b,Quixby")
+	s.run("+2")
+	pipe := s.pipeline()
+	plan, err := pipe.PlanForget(s.Context(), []string{s.rid("b")})
+	s.must(err)
+	for _, lock := range []string{"dataset-d", "erase"} {
+		pipe.Warehouse = losingWarehouse{s.house, lock}
+		if err := pipe.Forget(s.Context(), plan); !errors.Is(err, warehouse.ErrLockLost) {
+			t.Errorf("without %s: %v", lock, err)
+		}
+		if _, err := os.Stat(s.path(map[string]string{"dataset-d": "archive/forgotten", "erase": "archive/erasures"}[lock])); err == nil {
+			t.Errorf("it went on without %s", lock)
+		}
+	}
+}
+
+// losingWarehouse loses one lock as soon as it has it.
+type losingWarehouse struct {
+	warehouse.Warehouse
+	lock string
+}
+
+func (w losingWarehouse) Lock(ctx context.Context, name string, _ func()) (func(), error) {
+	return warehouse.Track(ctx, func() bool { return name == w.lock }), nil
 }
 
 func TestForgetReachesTheInbox(t *testing.T) {

@@ -84,12 +84,14 @@ type findings struct {
 	holders map[archive.Blob][]holder
 	// sources has the source of each record that was found.
 	sources map[ledger.ID]*searched
+	// repeats has the most times that each was found in one document.
+	repeats map[ledger.ID]int
 	// unsearched counts the documents that could not be searched whole.
 	unsearched int
 }
 
 func newFindings() *findings {
-	return &findings{holders: map[archive.Blob][]holder{}, sources: map[ledger.ID]*searched{}}
+	return &findings{holders: map[archive.Blob][]holder{}, sources: map[ledger.ID]*searched{}, repeats: map[ledger.ID]int{}}
 }
 
 func (f *findings) search(ctx context.Context, s *searched, after int) error {
@@ -121,8 +123,10 @@ func (f *findings) note(h holder, search *load.Search) {
 	if len(search.Found) > 0 {
 		f.holders[h.Blob] = append(f.holders[h.Blob], h)
 	}
+	times := map[ledger.ID]int{}
 	for _, record := range search.Found {
-		f.sources[record.ID] = h.searched
+		times[record.ID]++
+		f.sources[record.ID], f.repeats[record.ID] = h.searched, max(f.repeats[record.ID], times[record.ID])
 	}
 }
 
