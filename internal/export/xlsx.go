@@ -8,6 +8,7 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
+	"github.com/millrace/millrace/internal/format/sheet/xlsx"
 	"github.com/millrace/millrace/internal/schema"
 )
 
@@ -46,7 +47,7 @@ func writeXLSX(out io.Writer, result Result, rowsPerSheet int) error {
 	}
 	book := &workbook{archive: zip.NewWriter(out), columns: result.Columns}
 	for i := range result.Columns {
-		book.letters = append(book.letters, columnLetters(i))
+		book.letters = append(book.letters, xlsx.ColumnLetters(i))
 	}
 	if err := book.startSheet(); err != nil {
 		return err
@@ -68,13 +69,6 @@ func writeXLSX(out io.Writer, result Result, rowsPerSheet int) error {
 		return err
 	}
 	return book.finish()
-}
-
-func columnLetters(index int) string {
-	if index < 0 {
-		return ""
-	}
-	return columnLetters(index/26-1) + string(rune('A'+index%26))
 }
 
 func (b *workbook) startSheet() (err error) {
