@@ -9,7 +9,7 @@ func (a *Archive) expectedDocuments(ctx context.Context, dataset, source string,
 	for _, number := range numbers {
 		manifest, err := a.Manifest(ctx, dataset, source, number)
 		if err == nil {
-			err = a.withStandIns(ctx, func(s *standIns) { s.putInto(manifest) })
+			err = a.withStandIns(ctx, func(s *standIns) { s.putInto(manifest, func(b Blob) bool { return a.HasReturned(ctx, b) }) })
 		}
 		if err != nil {
 			unreadable(err)
@@ -21,10 +21,10 @@ func (a *Archive) expectedDocuments(ctx context.Context, dataset, source string,
 	}
 }
 
-func (s *standIns) putInto(manifest *Manifest) {
+func (s *standIns) putInto(manifest *Manifest, returned func(Blob) bool) {
 	for _, fetched := range manifest.Feeds {
 		for i, document := range fetched.Documents {
-			if redacted, erased := s.of[document.Blob]; erased {
+			if redacted, erased := s.of[document.Blob]; erased && !returned(document.Blob) {
 				fetched.Documents[i].Blob = redacted
 			}
 		}

@@ -114,6 +114,15 @@ func (a *Archive) EachLargeDocument(ctx context.Context, except string, seen map
 	return nil
 }
 
+// HasReturned reports whether an erased document is there again, as a large one is once its bytes have been fetched anew.
+func (a *Archive) HasReturned(ctx context.Context, original Blob) bool {
+	if original.Pack != "" {
+		return false
+	}
+	body, err := a.readStored(ctx, original)
+	return err == nil && body.Close() == nil
+}
+
 // allBlank reports whether a pack has no document left.
 func allBlank(pack []byte) bool {
 	for len(pack) >= frameHeadBytes && bytes.HasPrefix(pack, binary.LittleEndian.AppendUint32(nil, skippableFrame)) {

@@ -130,7 +130,7 @@ func findOrigin(ctx context.Context, source *load.Source, feeds []string, throug
 					origin := Origin{Location: doc.Location, Fetched: manifest.Time, Position: version.Position % read.MemberSpan, Blob: doc.Blob}
 					err := readRaw(ctx, source, feed, doc, version.Position, &origin)
 					standIn, lookupErr := source.Archive.StandIn(ctx, doc.Blob)
-					origin.Redacted = standIn != archive.Blob{}
+					origin.Redacted = standIn != archive.Blob{} && !source.Archive.HasReturned(ctx, doc.Blob)
 					return origin, errors.Join(err, lookupErr)
 				}
 			}
