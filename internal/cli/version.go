@@ -18,5 +18,8 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version[1:]
 	}
-	return "devel"
+	return untagged
 }
+
+// untagged is the version of a build from outside a checkout. The Dockerfile sets it, so that workers can tell images apart.
+var untagged = "devel"
