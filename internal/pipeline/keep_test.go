@@ -122,6 +122,45 @@ func TestKeepSparesADocumentThatAnotherSourceHas(t *testing.T) {
 	s.rows("1,1 1,2")
 }
 
+func TestADroppedDocumentMayReturn(t *testing.T) {
+	s := start(t, plainTable, snapshot)
+	large := "id,n,pad\n1,1," + strings.Repeat("x", 1<<20) + "\n"
+	for i, text := range []string{large, "id,n,pad\n1,2,\n", large} {
+		s.write("in/a.csv", text)
+		_, err := s.tryRun()
+		s.must(err)
+		summary, err := s.keepSince(time.Now())
+		s.must(err)
+		if freed := summary.Sources[0].Freed; i > 0 && (freed == nil || freed.Dropped != 1) {
+			t.Fatalf("freed %+v, want one document dropped", freed)
+		}
+	}
+	s.verifiesAndTraces()
+	trace, err := s.pipeline().Trace(s.Context(), s.query("select _rid from d.t"))
+	s.must(err)
+	if trace.Origins[2].Redacted {
+		t.Error("the original is back, and is said to be gone")
+	}
+	s.expect(s.tryRebuild, "+1")
+	s.has("select id, n, _run from d.t", "1,1,3")
+}
+
+func TestAPageThatCannotBeThinnedCountsOnlyInPart(t *testing.T) {
+	s := start(t, plainTable, "fetch: {files: {path: in/*}}\nmode: snapshot\nformat: {html: {}}\ntables: {t: {each: p, columns: {id: b, n: i}}}\n")
+	for i, n := range []int{1, 20, 1} {
+		s.write("in/a.html", fmt.Sprintf("<html><p><b>1</b><i>1</i></p><p><b>2</b><i>%d</i></p>%s</html>", n, strings.Repeat(" ", i)))
+		s.run([]string{"+2", "~1", "~1"}[i])
+	}
+	summary, err := s.keepSince(time.Now())
+	s.must(err)
+	if freed := summary.Sources[0].Freed; freed == nil || freed.Dropped != 1 || freed.Thinned != 0 {
+		t.Fatalf("freed %+v, want the second page dropped and the first whole", freed)
+	}
+	s.verifiesAndTraces()
+	s.expect(s.tryRebuild, "+2")
+	s.has("select id, n, _run from d.t", "1,1,1 2,1,3")
+}
+
 func TestKeepThinsEachFormat(t *testing.T) {
 	for name, c := range map[string]struct{ format, tables, layout string }{
 		"a.csv":  {"csv", "{}", "id,n\r\n1,1\r\n\"2\",%d\r\n3,3\r\n"},
