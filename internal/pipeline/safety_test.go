@@ -135,6 +135,11 @@ func TestDroppedTableIsRestoredAndALostArchiveEmptiesNothing(t *testing.T) {
 		s.exec("drop table d.t")
 		s.run("+1")
 		s.remove("archive")
+		defer func() {
+			if _, err := os.Stat(s.path("archive")); err == nil {
+				s.Error("something was written to the wrong archive")
+			}
+		}()
 		for _, command := range []func() (*Summary, error){s.tryRun, s.tryRebuild} {
 			if _, err := command(); err == nil || !strings.Contains(err.Error(), "`archive`") {
 				s.Fatalf("got %v", err)
@@ -142,6 +147,20 @@ func TestDroppedTableIsRestoredAndALostArchiveEmptiesNothing(t *testing.T) {
 			s.rows("1,1")
 		}
 	})
+}
+
+func TestALostArchiveRenumbersNoEntity(t *testing.T) {
+	s := newSite(t, "duckdb", "tables: {t: {key: [id], columns: {id: text, n: text}}}", snapshot)
+	s.write("entities/o.yaml", "kind: organization\nnames: [d.t.n]")
+	s.csv("in/a.csv", "id,n 1,Zeta")
+	s.run("+1")
+	s.csv("in/a.csv", "id,n 1,Zeta 2,Acme")
+	s.run("+1")
+	s.remove("archive")
+	if _, err := s.tryRebuild(); err == nil || !strings.Contains(err.Error(), "no decisions of entities.o") {
+		t.Fatalf("got %v", err)
+	}
+	s.has("select id, name from entities.o", "1,Zeta 2,Acme")
 }
 
 // A first load may send rows before it knows which of them win.
