@@ -160,7 +160,8 @@ func TestAJobOutlivesARestartOfTheDatabase(t *testing.T) {
 		s.eventually(func() bool { job, _ := q.Get(s.Context(), id); return job.State == Done })
 		e := must(find(s.Context(), q.db, id))
 		s.equal([]int{e.Attempt, e.Kills}, "[1 0]")
-		_, notes := log.snapshot()
+		var notes []string
+		s.eventually(func() bool { _, notes = log.snapshot(); return slices.Contains(notes, "PostgreSQL is back.") })
 		notes = slices.DeleteFunc(notes, func(note string) bool { return strings.HasPrefix(note, "Job ") })
 		if len(notes) != 2 || !strings.HasPrefix(notes[0], "PostgreSQL is away") || strings.Contains(notes[0], "\n") || notes[1] != "PostgreSQL is back." {
 			s.Fatalf("logged %q", notes)
@@ -175,7 +176,7 @@ func TestChoresDoNotWaitOnAServerThatHasStoppedAnswering(t *testing.T) {
 		tx := must(other.db.BeginTx(s.Context(), nil))
 		defer func() { _ = tx.Rollback() }()
 		waiting := func() []int {
-			return must(column[int](s.Context(), other.db, "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock' and query like 'select id from jobs%'"))
+			return must(column[int](s.Context(), other.db, "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock' and query like '%from jobs%'"))
 		}
 		must(tx.ExecContext(s.Context(), "lock table jobs"))
 		s.eventually(func() bool { return waiting()[0] == 1 })
