@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -64,7 +65,6 @@ func (h *story) playKeeping(engine string) {
 		return held
 	}
 	var ends []time.Time
-	freed := 0
 	for today := range daysPerHistory + 1 {
 		h.publish()
 		if both((*site).tryRun) && (today == daysPerHistory || h.chance(60)) {
@@ -79,11 +79,8 @@ func (h *story) playKeeping(engine string) {
 			}
 			keeping.fault.set(nil)
 		}
-		summary, err := keeping.keepSince(cutoff)
+		_, err := keeping.keepSince(cutoff)
 		keeping.must(err)
-		if f := summary.Sources[0].Freed; f != nil {
-			freed += f.Dropped + f.Thinned
-		}
 		if today == daysPerHistory/2 {
 			keeping.loseState()
 			both((*site).tryRebuild)
@@ -91,7 +88,7 @@ func (h *story) playKeeping(engine string) {
 			keeping.remove(".millrace/cache")
 		}
 	}
-	if freed == 0 {
+	if _, err := os.Stat(keeping.path("archive/erasures")); err != nil {
 		h.Error("nothing was freed")
 	}
 	keeping.verifiesAndTraces()
