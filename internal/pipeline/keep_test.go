@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/millrace/millrace/internal/archive"
 )
 
 // keepSince applies `keep` to what was superseded before cutoff.
@@ -88,8 +89,9 @@ func (h *story) playKeeping(engine string) {
 			keeping.remove(".millrace/cache")
 		}
 	}
-	if _, err := os.Stat(keeping.path("archive/erasures")); err != nil {
-		h.Error("nothing was freed")
+	manifests, err := keeping.pipeline().Archive.Outlines(h.Context(), "d", "s", nil)
+	if keeping.must(err); archive.RetainsAfter(manifests) == 0 {
+		h.Error("no retention was recorded")
 	}
 	keeping.verifiesAndTraces()
 	keeping.loseState()
@@ -160,14 +162,19 @@ func TestAPageThatCannotBeThinnedCountsOnlyInPart(t *testing.T) {
 
 func TestKeepThinsEachFormat(t *testing.T) {
 	for name, c := range map[string]struct{ format, tables, layout string }{
-		"a.csv":  {"csv", "{}", "id,n\r\n1,1\r\n\"2\",%d\r\n3,3\r\n"},
-		"a.json": {"json", "{}", `[{"id": 1, "n": 1}, {"id": 2, "n": %d}, {"id": 3, "n": 3}]`},
-		"a.xml":  {"xml", "{each: r}", "<all><r><id>1</id><n>1</n></r>\n<r><id>2</id><n>%d</n></r><r><id>3</id><n>3</n></r></all>"},
+		"a.csv":    {"csv", "{}", "id,n\r\n1,1\r\n\"2\",%d\r\n3,3\r\n"},
+		"a.csv.gz": {"csv", "{}", "id,n\n1,1\n2,%d\n3,3\n"},
+		"a.json":   {"json", "{}", `[{"id": 1, "n": 1}, {"id": 2, "n": %d}, {"id": 3, "n": 3}]`},
+		"a.xml":    {"xml", "{each: r}", "<all><r><id>1</id><n>1</n></r>\n<r><id>2</id><n>%d</n></r><r><id>3</id><n>3</n></r></all>"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := start(t, plainTable, "fetch: {files: {path: in/*}}\nformat: {"+c.format+": {}}\ntables: {t: "+c.tables+"}\n")
 			for n, want := range []string{"+3", "~1"} {
-				s.write("in/"+name, fmt.Sprintf(c.layout, n*100))
+				text := fmt.Sprintf(c.layout, n*100)
+				if strings.HasSuffix(name, ".gz") {
+					text = gzipped(text)
+				}
+				s.write("in/"+name, text)
 				s.run(want)
 			}
 			const rows = "select id, n, _document, _position, _run from d.t"
