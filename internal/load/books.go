@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/millrace/millrace/internal/archive"
@@ -41,15 +40,12 @@ type Position struct {
 // ReadPosition returns the zero Position, but for its dataset's name, if the warehouse has none of the dataset.
 func ReadPosition(ctx context.Context, q warehouse.Querier, dataset string) (Position, error) {
 	at := Position{Dataset: schema.Dataset{Name: dataset}}
-	// On DuckDB, information_schema costs more, since it goes through all the built-in views too.
-	found, err := warehouse.Strings(ctx, q, "select schemaname, tablename from pg_catalog.pg_tables where schemaname in ($1, $2)",
-		BooksSchema, schema.Identifier(dataset))
-	exists := func(t warehouse.Table) bool {
-		return slices.ContainsFunc(found, func(row []string) bool {
-			return row[0] == schema.Identifier(t.Schema) && row[1] == schema.Identifier(t.Name)
-		})
+	found, err := warehouse.Tables(ctx, q, BooksSchema, dataset)
+	exists := found.Has
+	at.Vacant = true
+	for _, table := range found {
+		at.Vacant = at.Vacant && table.Schema == BooksSchema
 	}
-	at.Vacant = !slices.ContainsFunc(found, func(row []string) bool { return row[0] != BooksSchema })
 	if err != nil || !exists(datasetsTable) {
 		return at, err
 	}

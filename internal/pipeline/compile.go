@@ -9,7 +9,6 @@ import (
 	"github.com/millrace/millrace/internal/model/artifacts"
 	"github.com/millrace/millrace/internal/model/render"
 	"github.com/millrace/millrace/internal/project"
-	"github.com/millrace/millrace/internal/schema"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -69,9 +68,7 @@ func isIncremental(ctx context.Context, q warehouse.Querier, node *model.Node, f
 	if node.Config.Materialized != "incremental" || fullRefresh {
 		return false, nil
 	}
-	count, err := warehouse.Ints(ctx, q, "select count(*) from information_schema.tables where table_schema = $1 and table_name = $2 and table_type = 'BASE TABLE'",
-		schema.Identifier(node.Relation.Schema), schema.Identifier(node.Relation.Name))
-	return err == nil && count[0] > 0, err
+	return warehouse.HasTable(ctx, q, warehouse.Table{Schema: node.Relation.Schema, Name: node.Relation.Name})
 }
 
 // trialDB is a transaction that begins when it is first used, and never commits.

@@ -39,8 +39,7 @@ func Token() string { return rand.Text() }
 // All reads every stamp.
 func All(ctx context.Context, q warehouse.Querier) (Stamps, error) {
 	stamps := Stamps{}
-	defined, err := warehouse.Ints(ctx, q, "select count(*) from pg_catalog.pg_tables where schemaname = $1 and tablename = $2", Table.Schema, Table.Name)
-	if err != nil || defined[0] == 0 {
+	if defined, err := warehouse.HasTable(ctx, q, Table); err != nil || !defined {
 		return stamps, err
 	}
 	rows, err := warehouse.Strings(ctx, q, "select relation, change, epoch, basis from "+Table.SQL())

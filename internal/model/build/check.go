@@ -40,12 +40,8 @@ func Check(ctx context.Context, tx warehouse.Tx, renderer *render.Renderer, test
 // FailingRows returns the query of a test's failing rows. If they were in a version that
 // was not published, it reads those that were kept.
 func FailingRows(ctx context.Context, w warehouse.Warehouse, renderer *render.Renderer, test *model.Node) (string, error) {
-	kinds, err := readKinds(ctx, w)
-	if err != nil {
-		return "", err
-	}
-	if kinds[keyOf(test.Relation)] != missing {
-		return "select * from " + nameOf(test.Relation), nil
+	if kept, err := warehouse.HasTable(ctx, w, warehouse.Table{Schema: test.Relation.Schema, Name: test.Relation.Name}); kept || err != nil {
+		return "select * from " + nameOf(test.Relation), err
 	}
 	compiled, err := renderer.Compile(ctx, test, render.Session{DB: readOnly{w}, Command: "test"})
 	return compiled.SQL, err

@@ -8,7 +8,6 @@ import (
 	"github.com/millrace/millrace/internal/model"
 	"github.com/millrace/millrace/internal/record"
 	"github.com/millrace/millrace/internal/schema"
-	"github.com/millrace/millrace/internal/stamp"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -25,8 +24,7 @@ type storedResult struct {
 // LastResults returns each node's last result, by ID.
 func LastResults(ctx context.Context, q warehouse.Querier) (map[string]model.Result, error) {
 	results := map[string]model.Result{}
-	kinds, err := readKinds(ctx, q)
-	if err != nil || kinds[stamp.Key(resultsTable.Schema, resultsTable.Name)] == missing {
+	if defined, err := warehouse.HasTable(ctx, q, resultsTable); err != nil || !defined {
 		return results, err
 	}
 	stored, err := readResults(ctx, q)

@@ -32,11 +32,14 @@ const (
 
 // readKinds lists the warehouse's relations by keyOf.
 func readKinds(ctx context.Context, q warehouse.Querier) (map[string]relationKind, error) {
-	rows, err := warehouse.Strings(ctx, q, `select table_schema, table_name, case table_type when 'VIEW' then 'view' else 'table' end
-		from information_schema.tables where table_schema not in ('pg_catalog', 'information_schema')`)
-	kinds := make(map[string]relationKind, len(rows))
-	for _, row := range rows {
-		kinds[stamp.Key(row[0], row[1])] = relationKind(row[2])
+	relations, err := warehouse.Relations(ctx, q)
+	kinds := make(map[string]relationKind, len(relations))
+	for _, r := range relations {
+		kind := table
+		if r.View {
+			kind = view
+		}
+		kinds[stamp.Key(r.Schema, r.Name)] = kind
 	}
 	return kinds, err
 }

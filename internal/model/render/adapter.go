@@ -2,7 +2,6 @@ package render
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/millrace/millrace/internal/jinja"
 	"github.com/millrace/millrace/internal/schema"
@@ -53,23 +52,25 @@ func (e *env) adapter(name string) (any, bool) {
 	return e.refuse("adapter." + name)
 }
 
+// canQuery is false, and no error, while discovering.
+func (e *env) canQuery() (bool, error) {
+	if e.execute() && e.session.DB == nil {
+		return false, errNoWarehouse
+	}
+	return e.execute(), nil
+}
+
 // strings runs a query of the catalog. While discovering it has no rows.
 func (e *env) strings(query string, args ...any) ([][]string, error) {
-	if !e.execute() {
-		return nil, nil
-	}
-	if e.session.DB == nil {
-		return nil, errNoWarehouse
+	if open, err := e.canQuery(); !open {
+		return nil, err
 	}
 	return warehouse.Strings(e.ctx, e.session.DB, query, args...)
 }
 
 func (e *env) exec(statement string) (int64, error) {
-	if !e.execute() {
-		return 0, nil
-	}
-	if e.session.DB == nil {
-		return 0, errNoWarehouse
+	if open, err := e.canQuery(); !open {
+		return 0, err
 	}
 	return e.session.DB.Exec(e.ctx, statement)
 }
@@ -91,14 +92,16 @@ func (e *env) database() string { return e.ask("current_database()", anyDatabase
 
 // findRelation is the relation with its kind, or None if it does not exist.
 func (e *env) findRelation(r *relation) (any, error) {
-	rows, err := e.strings(`select table_type, table_schema, table_name from information_schema.tables
-		where table_catalog = current_database() and lower(table_schema) = $1 and lower(table_name) = $2`,
-		schema.Identifier(r.schema), schema.Identifier(r.name))
-	if len(rows) == 0 {
+	if open, err := e.canQuery(); !open {
 		return nil, err
 	}
-	found := &relation{env: e, kind: "table", schema: rows[0][1], name: rows[0][2], exact: true}
-	if strings.Contains(rows[0][0], "VIEW") {
+	relations, err := warehouse.Relations(e.ctx, e.session.DB, r.schema)
+	listed, exists := relations.Find(r.schema, r.name)
+	if !exists {
+		return nil, err
+	}
+	found := &relation{env: e, kind: "table", schema: listed.Schema, name: listed.Name, exact: true}
+	if listed.View {
 		found.kind = "view"
 	}
 	return found, nil
