@@ -32,6 +32,7 @@ type parser struct {
 	context      *context
 	contextNodes int
 	contextOpen  int32
+	contextParts uint8
 	contextErr   error
 }
 
@@ -43,9 +44,11 @@ func (p *parser) parseRecord(c *context, raw []byte) (int32, error) {
 		if p.parse(c.prelude); p.err != nil {
 			p.err = fmt.Errorf("around the record, %w", p.err)
 		}
-		p.contextNodes, p.contextOpen, p.contextErr = len(p.nodes), p.open, p.err
+		p.contextNodes, p.contextOpen, p.contextParts, p.contextErr = len(p.nodes), p.open, p.nodes[p.open].parts, p.err
 	}
 	p.nodes, p.open, p.err, p.scratch = p.nodes[:p.contextNodes], p.contextOpen, p.contextErr, p.scratch[:0]
+	p.directories, p.heads = p.directories[:0], p.heads[:0]
+	p.nodes[p.open].parts = p.contextParts
 	if p.parse(raw); p.open != p.contextOpen {
 		p.fail(fmt.Errorf("<%s> has no end tag", p.nodes[p.open].name))
 	}
@@ -77,7 +80,10 @@ func (p *parser) add(k kind, name, raw []byte, escaped bool) {
 	p.nodes = p.nodes[:at+1]
 	n := &p.nodes[at]
 	n.name, n.raw, n.parent, n.end = name, raw, p.open, int32(at+1)
-	n.kind, n.escaped, n.null = k, escaped, false
+	n.kind, n.escaped, n.null, n.parts = k, escaped, false, 0
+	if parent := &p.nodes[p.open]; parent.parts <= manyParts && name != nil {
+		parent.parts++
+	}
 }
 
 func (p *parser) parse(src []byte) {

@@ -2,6 +2,8 @@ package xml
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -11,8 +13,10 @@ import (
 // selector finds nodes from a record or a child row. One of its ways is set, or none for the node itself.
 type selector struct {
 	steps []step
+	// sideways says that they may reach a node twice, or out of order.
+	sideways bool
 	// field is a column's own name.
-	field string
+	field step
 	// descendant is the name to look for at any depth when steps find nothing.
 	descendant string
 	expression *expression
@@ -20,13 +24,21 @@ type selector struct {
 	mentions []string
 }
 
-// step goes from a node to its children or attributes of one kind and name.
+// step goes from a node to its children or attributes of one kind and name. With the kind documentNode, it goes to the parent.
 type step struct {
 	kind kind
 	name string
+	key  nameKey
+	// position, unless it is 0, picks one of them.
+	position int
 	// sibling, if set, makes it go to the nearest such sibling instead. The engine would visit them all.
 	sibling func(*navigator) bool
 }
+
+// lastPosition is the position of [last()].
+const lastPosition = -1
+
+func namedStep(k kind, name string) step { return step{kind: k, name: name, key: keyOfTest(name)} }
 
 // plainSteps reads a path that needs no engine.
 func plainSteps(ts tokens) (steps []step, ok bool) {
@@ -34,14 +46,18 @@ func plainSteps(ts tokens) (steps []step, ok bool) {
 		switch {
 		case ts.text(i) == ".":
 			i++
+		case ts.text(i) == ".." && !slices.ContainsFunc(steps, func(s step) bool { return s.kind != documentNode }):
+			steps, i = append(steps, step{kind: documentNode}), i+1
 		case ts.plainName(i):
-			steps, i = append(steps, step{kind: elementNode, name: ts[i].text}), i+1
+			next := namedStep(elementNode, ts[i].text)
+			next.position, i = ts.position(i + 1)
+			steps = append(steps, next)
 		case ts.text(i) == "@" && ts.plainName(i+1):
-			steps, i = append(steps, step{kind: attributeNode, name: ts[i+1].text}), i+2
+			steps, i = append(steps, namedStep(attributeNode, ts[i+1].text)), i+2
 		case ts.text(i) == "text" && ts.text(i+1) == "(" && ts.text(i+2) == ")":
-			steps, i = append(steps, step{kind: textNode, name: "*"}), i+3
+			steps, i = append(steps, namedStep(textNode, "*")), i+3
 		case siblingMove(ts.text(i)) != nil && ts.plainName(i+1) && ts.text(i+2)+ts.text(i+3)+ts.text(i+4) == "[1]":
-			steps, i = append(steps, step{elementNode, ts[i+1].text, siblingMove(ts[i].text)}), i+5
+			steps, i = append(steps, step{kind: elementNode, name: ts[i+1].text, sibling: siblingMove(ts[i].text)}), i+5
 		default:
 			return nil, false
 		}
@@ -49,6 +65,20 @@ func plainSteps(ts tokens) (steps []step, ok bool) {
 			return steps, i == len(ts)
 		}
 	}
+}
+
+// position reads [3] or [last()] if either is at i, and returns what follows it.
+func (ts tokens) position(i int) (position, next int) {
+	if ts.text(i) != "[" || ts.after(i) > len(ts) {
+		return 0, i
+	}
+	next = ts.after(i)
+	if written := ts[i:next].String(); written == "[ last ( ) ]" {
+		return lastPosition, next
+	} else if position, _ = strconv.Atoi(strings.TrimSuffix(written[len("[ "):], " ]")); position > 0 {
+		return position, next
+	}
+	return 0, i
 }
 
 func siblingMove(axis string) func(*navigator) bool {
@@ -63,10 +93,12 @@ func siblingMove(axis string) func(*navigator) bool {
 
 // find returns the matches of a selector without an expression, reusing the memory of found.
 func (s *selector) find(t *tree, at int32, found []int32) []int32 {
-	if s.field != "" {
-		return t.findField(at, s.field, found[:0])
+	if s.field.name != "" {
+		return t.findField(at, &s.field, found[:0])
 	}
-	if found = t.follow(at, s.steps, found[:0]); len(found) > 0 || s.descendant == "" {
+	if found = t.follow(at, s.steps, found[:0]); s.sideways {
+		return sortedSet(found)
+	} else if len(found) > 0 || s.descendant == "" {
 		return found
 	}
 	for i := at + 1; i < t.nodes[at].end; i++ {
@@ -81,22 +113,35 @@ func (t *tree) follow(at int32, steps []step, found []int32) []int32 {
 	if len(steps) == 0 {
 		return append(found, at)
 	}
-	next, nodes := steps[0], t.nodes[:t.nodes[at].end]
+	next := &steps[0]
+	if next.kind == documentNode {
+		if at == 0 {
+			return found
+		}
+		return t.follow(t.nodes[at].parent, steps[1:], found)
+	}
 	if next.sibling != nil {
 		for n := (&navigator{tree: t, at: at}); next.sibling(n); {
 			if n.node().kind == elementNode && nameMatches(n.node().name, next.name) {
-				// Neighbours may share their nearest sibling.
-				return sortedSet(t.follow(n.at, steps[1:], found))
+				return t.follow(n.at, steps[1:], found)
 			}
 		}
 		return found
 	}
-	for i := at + 1; int(i) < len(nodes); i = nodes[i].end {
-		if n := &nodes[i]; n.kind == next.kind && nameMatches(n.name, next.name) {
-			found = t.follow(i, steps[1:], found)
+	var last int32
+	for p, count := t.partsOf(at, next.key), 0; p.more(); p.next() {
+		if n := &t.nodes[p.at]; n.kind == next.kind && nameMatches(n.name, next.name) {
+			if last, count = p.at, count+1; next.position == 0 {
+				found = t.follow(last, steps[1:], found)
+			} else if next.position == count {
+				return t.follow(last, steps[1:], found)
+			}
 		} else if next.kind == attributeNode && !n.inTag() {
 			break
 		}
+	}
+	if next.position == lastPosition && last != 0 {
+		return t.follow(last, steps[1:], found)
 	}
 	return found
 }
@@ -107,12 +152,12 @@ func sortedSet(nodes []int32) []int32 {
 }
 
 // findField prefers an exact name to a loose one, and then an element to an attribute.
-func (t *tree) findField(at int32, field string, found []int32) []int32 {
+func (t *tree) findField(at int32, field *step, found []int32) []int32 {
 	for _, matches := range [...]func([]byte, string) bool{nameMatches, looselyMatches} {
 		for _, k := range [...]kind{elementNode, attributeNode} {
-			for i := at + 1; i < t.nodes[at].end; i = t.nodes[i].end {
-				if t.nodes[i].kind == k && matches(t.nodes[i].name, field) {
-					found = append(found, i)
+			for p := t.partsOf(at, field.key); p.more(); p.next() {
+				if n := &t.nodes[p.at]; n.kind == k && matches(n.name, field.name) {
+					found = append(found, p.at)
 				}
 			}
 			if len(found) > 0 {

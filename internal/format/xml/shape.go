@@ -21,7 +21,7 @@ type shape struct {
 func compileShape(from *format.Shape, depth int, needs *reach) (*shape, error) {
 	compiled := &shape{}
 	for _, given := range from.Selectors {
-		s := selector{field: given.Value}
+		s := selector{field: namedStep(elementNode, given.Value)}
 		if !given.Implicit {
 			var err error
 			if s, _, err = compileSelector(given.Text, depth, needs); err != nil {
@@ -80,7 +80,8 @@ func eachPath(each format.Each) (config.Text, error) {
 func compileSelector(text config.Text, depth int, needs *reach) (selector, int, error) {
 	ts := tokenize(text.Value)
 	if steps, ok := plainSteps(ts); ok {
-		return selector{steps: steps}, needs.follow(ts, depth, text.Value), nil
+		sideways := slices.ContainsFunc(steps, func(s step) bool { return s.sibling != nil })
+		return selector{steps: steps, sideways: sideways}, needs.follow(ts, depth, text.Value), nil
 	}
 	e, err := compileExpression(ts, text.Value)
 	if err != nil {

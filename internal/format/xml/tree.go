@@ -23,8 +23,11 @@ type node struct {
 	raw    []byte
 	parent int32
 	// end is the index after the node's last descendant.
-	end  int32
-	kind kind
+	end int32
+	// directory is an index in tree.directories, and parts counts attributes and children as far as manyParts.
+	directory int32
+	parts     uint8
+	kind      kind
 	// escaped says that raw differs from the text that it stands for.
 	escaped bool
 	// null says that an element has xsi:nil.
@@ -42,6 +45,9 @@ type tree struct {
 	scratch []byte
 	// damaged says that the source is not well-formed, so its bytes cannot be trusted to be UTF-8.
 	damaged bool
+	// directories are made when first needed, in the memory of heads and links.
+	directories  []directory
+	heads, links []int32
 }
 
 // firstChild returns the index after an element's attributes.
