@@ -59,12 +59,17 @@ func takes(f *builtin.Function, count int) bool {
 
 // adapt gives a builtin the arguments that it knows, and passes nil on.
 func adapt(f *builtin.Function) function {
+	var wantsText []bool
+	for i := 0; len(f.Types) > 0 && i < f.Types[0].NumIn(); i++ {
+		wantsText = append(wantsText, f.Types[0].In(i).Kind() == reflect.String)
+	}
 	return strict(func(args ...any) (any, error) {
 		natives := make([]any, len(args))
 		for i, arg := range args {
-			natives[i] = native(arg)
-			if len(f.Types) > 0 && i < f.Types[0].NumIn() && f.Types[0].In(i).Kind() == reflect.String {
+			if i < len(wantsText) && wantsText[i] {
 				natives[i] = text(arg)
+			} else {
+				natives[i] = native(arg)
 			}
 		}
 		switch {
@@ -97,6 +102,13 @@ func ceil(n *big.Rat) *big.Rat {
 
 // round takes halves away from zero.
 func (l library) round(args ...any) (any, error) {
+	places, whole := 0, true
+	if len(args) > 1 {
+		places, whole = args[1].(int)
+	}
+	if n, ok := l.fixed(args[0]); ok && whole && places >= 0 {
+		return n.round(places).value(), nil
+	}
 	number, err := l.number(args[0])
 	if err != nil {
 		return nil, err

@@ -56,6 +56,9 @@ func (l library) compute(operator string, left, right any) (any, error) {
 	if isTime(left) || isTime(right) {
 		return nil, errors.New("dates can be compared, but not computed with: do that in a model")
 	}
+	if n, ok := l.computeFixed(operator, left, right); ok {
+		return n.value(), nil
+	}
 	a, b, err := l.numbers(left, right)
 	if err != nil {
 		return nil, err
@@ -110,6 +113,9 @@ func (l library) compare(a, b any) (int, error) {
 	case isTime(a) || isTime(b):
 		return l.compareTimes(a, b)
 	case isNumeric(a) || isNumeric(b):
+		if x, y, _, ok := l.aligned(a, b); ok {
+			return cmp.Compare(x, y), nil
+		}
 		x, y, err := l.numbers(a, b)
 		if err != nil {
 			return 0, err

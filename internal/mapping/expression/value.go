@@ -23,8 +23,11 @@ type Field struct {
 	Converter *convert.Converter
 }
 
-// exact is a computed number that is not an int.
-type exact struct{ rat *big.Rat }
+// exact is a computed number that is not an int. It is fixed if rat is nil.
+type exact struct {
+	rat   *big.Rat
+	fixed fixed
+}
 
 // function is what a rewritten expression calls.
 type function = func(args ...any) (any, error)
@@ -96,9 +99,14 @@ func text(value any) string {
 		return v
 	case Field:
 		return v.Text
+	case int:
+		return strconv.Itoa(v)
 	case float64:
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	case exact:
+		if v.rat == nil {
+			return v.fixed.spell()
+		}
 		places, ends := v.rat.FloatPrec()
 		if !ends {
 			places += endlessPlaces
@@ -161,6 +169,9 @@ func isTime(value any) bool {
 
 // number reads value exactly. The result must not be changed.
 func (l library) number(value any) (*big.Rat, error) {
+	if n, ok := l.fixed(value); ok {
+		return n.big(), nil
+	}
 	kind := format.Plain
 	switch v := value.(type) {
 	case int:
@@ -183,13 +194,16 @@ func fromRat(number *big.Rat) any {
 	if number.IsInt() && number.Num().IsInt64() {
 		return int(number.Num().Int64())
 	}
-	return exact{number}
+	return exact{rat: number}
 }
 
 // maxIndex bounds positions and counts.
 const maxIndex = math.MaxInt32
 
 func (l library) integer(value any) (int, error) {
+	if n, ok := value.(int); ok && -maxIndex <= n && n <= maxIndex {
+		return n, nil
+	}
 	number, err := l.number(value)
 	if err != nil {
 		return 0, err
