@@ -23,6 +23,8 @@ type BuildRequest struct {
 	FullRefresh bool
 
 	onlyStale bool
+	// artifactsOptional is for a run: it is not asked for dbt's files, and a server's project folder may be read-only.
+	artifactsOptional bool
 	// earlier are the results of the same command so far, which this build adds to.
 	earlier []model.Result
 }
@@ -126,8 +128,7 @@ func (p *Pipeline) build(ctx context.Context, models *project.Models, request Bu
 	unwritten := errors.Join(
 		artifacts.WriteManifest(p.Project.Dir, models.Project, compiled),
 		artifacts.WriteRunResults(p.Project.Dir, results, artifacts.Invocation{ID: models.Renderer.InvocationID, Command: request.Command, Started: began}))
-	// A server's project folder may be read-only, and a run is not asked for these files.
-	if unwritten != nil && request.Command == "run" {
+	if unwritten != nil && request.artifactsOptional {
 		p.Progress.Note("dbt's artifacts were not written: %v", unwritten)
 		return results, err
 	}
