@@ -18,6 +18,8 @@ type Env struct {
 	Secrets *Secrets
 	// Unset receives the variables found missing under a deferred option. If it is nil they are errors.
 	Unset *Problems
+	// AsWritten leaves each ${NAME} in free text for FillIn, and so skips the Validate methods.
+	AsWritten bool
 }
 
 // Decode fills the value that into points to from a YAML file's data, and reports all its mistakes together.
@@ -123,7 +125,7 @@ func (d *decoder) options(node *Node, into reflect.Value, name string) {
 			d.problems.Addf(node.At, "%s needs %q", name, o.key)
 		}
 	}
-	if d.problems.Len()+d.deferred == before {
+	if d.problems.Len()+d.deferred == before && !d.env.AsWritten {
 		d.validate(into, node.At)
 	}
 }

@@ -14,14 +14,20 @@ import (
 
 var variable = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 
-// expand fills in ${NAME}. One that is unset is left as written, and the text is then not complete.
-func (d *decoder) expand(node *Node) (text string, complete bool) {
-	complete = true
-	text = variable.ReplaceAllStringFunc(node.text, func(match string) string {
+// substitute replaces each ${NAME} with its value, and $${ with ${.
+func substitute(text string, value func(name string) string) string {
+	return variable.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$${" {
 			return "${"
 		}
-		name := match[2 : len(match)-1]
+		return value(match[2 : len(match)-1])
+	})
+}
+
+// expand fills in ${NAME}. One that is unset is left as written, and the text is then not complete.
+func (d *decoder) expand(node *Node) (text string, complete bool) {
+	complete = true
+	text = substitute(node.text, func(name string) string {
 		if value, set := os.LookupEnv(name); set {
 			d.env.Secrets.Remember(name, value)
 			return value
@@ -33,7 +39,7 @@ func (d *decoder) expand(node *Node) (text string, complete bool) {
 			d.deferred++
 		}
 		problems.Addf(node.At, "the environment variable %s is not set", name)
-		return match
+		return "${" + name + "}"
 	})
 	return text, complete
 }
@@ -54,6 +60,9 @@ func (d *decoder) scalar(node *Node, into reflect.Value, name string, enum []str
 	}
 	if err := d.set(into, text); err != nil && complete {
 		d.problems.Addf(node.At, "%s: %v", name, err)
+	}
+	if written := textOf(into); written != nil && d.env.AsWritten {
+		*written = node.text
 	}
 	setPlace(into, node.At)
 }

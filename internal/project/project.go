@@ -66,13 +66,16 @@ type Source struct {
 	// Unset names the variables that the fetch needs and the environment lacks. Only fetching minds it.
 	Unset      error
 	Definition Definition
+
+	// written is Definition.Feeds with each ${NAME} left as it is.
+	written []Feed
 }
 
 // FullName is "dataset.source".
 func (s *Source) FullName() string { return s.Dataset + "." + s.Name }
 
 // Definition is all that decides which rows a source's documents give, and nothing else.
-// It is stored in the archive as JSON, and a change in that JSON makes the next run read the archive again.
+// The archive keeps it as a Stored, and a change in that makes the next run read the archive again.
 type Definition struct {
 	Dataset schema.Dataset `json:"dataset"`
 	Source  string         `json:"source"`

@@ -137,12 +137,25 @@ func (l *loader) feed(source *Source, name string, node *config.Node, binder *fe
 	}
 	source.Fetchers = append(source.Fetchers, fetcher)
 	source.Definition.Feeds = append(source.Definition.Feeds, feed)
+	source.written = append(source.written, l.asWritten(feed, node, fetcher))
 	if sound {
 		_, err := mapping.Compile(source.Definition.Dataset, feed.Mapping, feed.Format.Format())
 		l.problems.Add(file.At, err)
 		checkIncremental(source.Definition.Dataset, fetcher, file.FeedFile, &l.problems)
 		checkSharedKeys(source.Definition, file.FeedFile, &l.problems)
 	}
+}
+
+// asWritten decodes a sound feed again, without the values of its variables.
+func (l *loader) asWritten(feed Feed, node *config.Node, fetcher fetch.Fetcher) Feed {
+	var file SourceFile
+	env := l.env
+	env.Unset, env.AsWritten = &config.Problems{}, true
+	if l.decode(node, &file, env) {
+		l.problems.Add(file.At, file.defaultFormat(fetcher, env))
+	}
+	feed.Format, feed.Mapping = file.Format, file.Options
+	return feed
 }
 
 // checkSharedKeys refuses a feed that identifies a table's rows in another way than the source's other feeds.
