@@ -11,6 +11,8 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
+
+	"github.com/millrace/millrace/internal/figure"
 )
 
 const (
@@ -158,5 +160,5 @@ func amount(count int64, unit string) string {
 	if unit == Bytes {
 		return fmt.Sprintf("% .1f", decor.SizeB1024(count))
 	}
-	return fmt.Sprintf("%d %s", count, unit)
+	return fmt.Sprintf("%d %s", count, figure.Unit(count, unit))
 }

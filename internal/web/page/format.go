@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"html/template"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -12,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-)
 
-var decimal = regexp.MustCompile(`^(-?)(0|[1-9][0-9]*)(\.[0-9]+)?$`)
+	"github.com/millrace/millrace/internal/figure"
+)
 
 // text spells a value without an exponent. Nil is empty.
 func text(value any) string {
@@ -36,37 +35,15 @@ func float(value any) float64 {
 	return f
 }
 
-// Number groups the thousands of any number, or of a decimal held as text, and loses no digit. Other text is unchanged.
-func Number(value any) string {
-	spelled := text(value)
-	parts := decimal.FindStringSubmatch(spelled)
-	if parts == nil || len(parts[2]) <= 3 {
-		return spelled
-	}
-	grouped := []byte(parts[1])
-	for i, digit := range []byte(parts[2]) {
-		if i > 0 && (len(parts[2])-i)%3 == 0 {
-			grouped = append(grouped, ',')
-		}
-		grouped = append(grouped, digit)
-	}
-	return string(grouped) + parts[3]
-}
+// Number is [figure.Number] of any number, or of a decimal held as text.
+func Number(value any) string { return figure.Number(text(value)) }
 
-// Money is a [Number] with two decimals, or none if it is whole. It has no symbol, as the currency is not known.
+// Money is [figure.Money] of the same. A float is rounded to two decimals.
 func Money(value any) string {
 	if f, ok := value.(float64); ok {
 		value = strconv.FormatFloat(f, 'f', 2, 64)
 	}
-	spelled := text(value)
-	if !decimal.MatchString(spelled) {
-		return spelled
-	}
-	whole, fraction, _ := strings.Cut(Number(spelled), ".")
-	if fraction = strings.TrimRight(fraction, "0"); fraction == "" {
-		return whole
-	}
-	return whole + "." + fraction + strings.Repeat("0", max(0, 2-len(fraction)))
+	return figure.Money(text(value))
 }
 
 // Compact rounds a number to three digits: 1.25M.
