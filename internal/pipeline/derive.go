@@ -73,7 +73,7 @@ func (p *Pipeline) derive(ctx context.Context, j *job) (err error) {
 		p.dropDeletedEntities,
 		p.publishIndexes,
 		p.tellWatches,
-		p.watch,
+		p.monitorTables,
 		p.publishToBigQuery,
 	} {
 		if ctx.Err() != nil {
@@ -93,7 +93,7 @@ func (p *Pipeline) buildStaleModels(ctx context.Context, j *job, among []*model.
 	if err != nil {
 		return err
 	}
-	request := BuildRequest{Command: "run", Nodes: nodes, FullRefresh: j.refresh, onlyStale: !j.refresh || len(j.names) > 0}
+	request := BuildRequest{Command: "run", artifactsOptional: true, Nodes: nodes, FullRefresh: j.refresh, onlyStale: !j.refresh || len(j.names) > 0}
 	request.earlier = j.summary.Models
 	j.summary.Models, err = p.build(ctx, models, request)
 	return err
