@@ -39,7 +39,11 @@ func Token() string { return rand.Text() }
 // All reads every stamp.
 func All(ctx context.Context, q warehouse.Querier) (Stamps, error) {
 	stamps := Stamps{}
-	if defined, err := warehouse.HasTable(ctx, q, Table); err != nil || !defined {
+	tables, err := warehouse.Tables(ctx, q, Table.Schema)
+	if err == nil && tables.Has(FormatTable) {
+		err = CheckFormat(ctx, q)
+	}
+	if err != nil || !tables.Has(Table) {
 		return stamps, err
 	}
 	rows, err := warehouse.Strings(ctx, q, "select relation, change, epoch, basis from "+Table.SQL())
