@@ -24,13 +24,20 @@ func (s *Store) cachePath(kind string) string {
 	return filepath.Join(s.CacheDir, s.Entity.Name+"."+kind)
 }
 
+// cacheLayout begins each cache, and must rise when the types in one change. One of another layout is made again.
+const cacheLayout = 1
+
 func (s *Store) readCache(kind string, read func(in *bufio.Reader) error) error {
 	file, err := os.Open(s.cachePath(kind))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return read(bufio.NewReader(s2.NewReader(file)))
+	in := bufio.NewReader(s2.NewReader(file))
+	if layout, _ := in.ReadByte(); layout != cacheLayout {
+		return match.ErrStale
+	}
+	return read(in)
 }
 
 // writeCache uses S2 for its checksums, since a damaged ledger would give wrong IDs.
@@ -38,7 +45,8 @@ func (s *Store) writeCache(kind string, write func(out io.Writer) error) {
 	_ = os.MkdirAll(s.CacheDir, 0o755)
 	_ = export.ToFile(s.cachePath(kind), func(file io.Writer) error {
 		out := s2.NewWriter(file, s2.WriterUncompressed())
-		return errors.Join(write(out), out.Close())
+		_, err := out.Write([]byte{cacheLayout})
+		return errors.Join(err, write(out), out.Close())
 	})
 }
 

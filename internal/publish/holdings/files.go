@@ -61,7 +61,7 @@ func (l *Ledger) writeHead(ctx context.Context) error {
 		return err
 	}
 	data := encoded.Bytes()
-	binary.LittleEndian.PutUint64(data, xxh3.Hash(data[8:]))
+	binary.LittleEndian.PutUint64(data, xxh3.HashSeed(data[8:], layout))
 	if l.shared != nil {
 		if err := l.shared.save(ctx, l, data); err != nil {
 			return err

@@ -71,6 +71,9 @@ func Entries(rows []byte) func(yield func(Entry) bool) {
 	}
 }
 
+// layout seeds the head's checksum, and must rise when the files change. A ledger of another layout then counts as lost.
+const layout = 1
+
 type head struct {
 	State
 	// Saves rises within a generation.
@@ -111,7 +114,7 @@ func Open(dir string) (*Ledger, error) {
 
 // decode leaves the ledger empty unless the head is whole.
 func (l *Ledger) decode(data []byte) {
-	if len(data) > 8 && binary.LittleEndian.Uint64(data) == xxh3.Hash(data[8:]) && gob.NewDecoder(bytes.NewReader(data[8:])).Decode(&l.head) != nil {
+	if len(data) > 8 && binary.LittleEndian.Uint64(data) == xxh3.HashSeed(data[8:], layout) && gob.NewDecoder(bytes.NewReader(data[8:])).Decode(&l.head) != nil {
 		l.Reset()
 	}
 }
