@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"log/slog"
 	"runtime"
 	"time"
@@ -41,6 +42,9 @@ func (q *Queue) connect(ctx context.Context, pipe *pipeline.Pipeline) error {
 	if err := migrate(ctx, migrator, pipe.Warehouse); err != nil {
 		return err
 	}
+	if err := q.refuseLaterRiver(ctx, migrator.AllVersions()); err != nil {
+		return err
+	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, drawn *river.Job[ticket]) error {
 		q.complain(ctx, q.work(ctx, drawn.Args.Job))
@@ -76,6 +80,16 @@ func migrate(ctx context.Context, migrator *rivermigrate.Migrator[*sql.Tx], lock
 		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
 	return finish(err)
+}
+
+// refuseLaterRiver looks for migrations that this River lacks, which it would itself pass over.
+func (q *Queue) refuseLaterRiver(ctx context.Context, known []rivermigrate.Migration) error {
+	var applied int
+	err := q.db.QueryRowContext(ctx, "select max(version) from river_migration").Scan(&applied)
+	if last := known[len(known)-1].Version; err == nil && applied > last {
+		return fmt.Errorf("a newer Millrace wrote the queue (version %d, and this one knows %d): upgrade Millrace", applied, last)
+	}
+	return err
 }
 
 // driver prepares what differs between the engines, and returns the queues that this process draws from.
