@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/mapping/convert"
@@ -19,6 +20,7 @@ const (
 
 var (
 	yearOrMonth    = regexp.MustCompile(`^[1-9]\d{3}([-/]\d\d?)?$`)
+	yearLast       = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d{4}|^\d\d?[-/](\d\d?[-/]\d\d|\d{4})\b`)
 	unsignedNumber = regexp.MustCompile(`^(\d+)(\.\d+)?$`)
 )
 
@@ -39,6 +41,9 @@ func (p *Plan) AsOf(doc Document) (string, error) {
 	if text = strings.TrimSpace(text); err != nil || text == "" {
 		return "", fmt.Errorf("`as_of` gives no date for %s: mend the expression, or leave the file out", doc.Name)
 	}
+	if yearLast.MatchString(text) {
+		return "", fmt.Errorf("`as_of` gives %q for %s, which does not sort as a date: give its layout, as in date(text, '%%m/%%d/%%Y')", text, doc.Name)
+	}
 	return p.sortable(text), nil
 }
 
@@ -50,7 +55,11 @@ func (p *Plan) sortable(text string) string {
 			date += "-01"
 		}
 	}
-	if moment, err := p.rules.Moment([]byte(date), format.Plain); err == nil {
+	moment, err := p.rules.Moment([]byte(date), format.Plain)
+	if err != nil && unicode.IsLetter(rune(text[0])) {
+		moment, err = p.rules.Moment([]byte("1 "+text), format.Plain) // March 2020
+	}
+	if err == nil {
 		return time.UnixMicro(p.instant(moment)).UTC().Format(asOfLayout)
 	}
 	if parts := unsignedNumber.FindStringSubmatch(text); parts != nil {

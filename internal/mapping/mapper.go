@@ -63,6 +63,9 @@ func (m *Mapper) Map(shape int, node format.Node, doc *Document) (*Result, error
 		m.clearRows()
 		m.result.Deletion = false
 		_ = m.identify(t) // the first failure is the one to report
+		if redact := m.plan.Redact; redact != nil {
+			failure.Value, failure.Reason = redact(failure.Value), redact(failure.Reason)
+		}
 		return &m.result, failure
 	}
 	return &m.result, nil

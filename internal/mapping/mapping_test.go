@@ -100,12 +100,17 @@ func TestAsOfOrders(t *testing.T) {
 		t.Error("as_of does not make rows depend on the document")
 	}
 	previous := ""
-	for _, name := range []string{"9", "10", "10.5", "2019", "2019-02", "20190203", "Mar 1, 2019", "2019-03-01T01:00:00Z", "03000", "9999", "10000", "x"} {
+	for _, name := range []string{"9", "10", "10.5", "2019", "2019-02", "20190203", "Mar 1, 2019", "2019-03-01T01:00:00Z", "April 2019", "Aug-2019", "03000", "9999", "10000", "x"} {
 		got, err := f.AsOf(Document{Name: name})
 		if err != nil || got <= previous {
 			t.Errorf("%s gave %q after %q, %v", name, got, previous, err)
 		}
 		previous = got
+	}
+	for _, name := range []string{"03/04/2020", "4.3.2020", "3-4-20", "03-2020", "03-04-2020.csv"} {
+		if got, err := f.AsOf(Document{Name: name}); err == nil {
+			t.Errorf("%s is ordered as the text %q", name, got)
+		}
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 type Plan struct {
 	// Reader yields the records that a Mapper takes.
 	Reader format.Reader
+	// Redact, if set, takes secrets out of failures, which may quote what an expression made from one.
+	Redact func(string) string
 
 	dataset schema.Dataset
 	roots   []*tablePlan
