@@ -15,8 +15,8 @@ import (
 // workbook makes an xlsx of sheets S1, S2 and so on. Styles 1 to 4 are a date, a date and time, a time and a ZIP code.
 func workbook(properties string, sheets ...string) []byte {
 	parts := map[string]string{
-		"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>` +
-			`<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="22"/><xf numFmtId="21"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
+		"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/><numFmt numFmtId="165" formatCode="USD #,##0"/></numFmts><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>` +
+			`<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="22"/><xf numFmtId="21"/><xf numFmtId="164"/><xf numFmtId="165"/></cellXfs></styleSheet>`,
 		"xl/strings.xml": `<sst><si><r><t>a &amp; </t></r><r><t>b_x000D__x005F_x0041_</t></r><rPh><t>no</t></rPh></si></sst>`,
 	}
 	tabs, links := "", `<Relationship Id="a" Type="x/styles" Target="styles.xml"/><Relationship Id="b" Type="x/sharedStrings" Target="/xl/strings.xml"/>`
@@ -91,6 +91,8 @@ func load(options Options, file []byte, names ...string) string {
 }
 
 func TestCells(t *testing.T) {
+	const uncomputed = "column a: the cell's formula was saved without its result. Open the workbook in a spreadsheet program and save it"
+	const xlsxWriter = `/><calcPr calcId="124519" fullCalcOnLoad="1"`
 	for _, c := range []struct{ properties, cell, want string }{
 		{"", `<c><v>0.30000000000000004</v></c>`, "0.3#"},
 		{"", `<c><v>3.1001E4</v></c>`, "31001#"},
@@ -106,7 +108,12 @@ func TestCells(t *testing.T) {
 		{"", `<c t="e"><f>1/0</f><v>#DIV/0!</v></c>`, "#DIV/0!"},
 		{"", `<c t="s"><v>0</v></c>`, "a & b\r_x0041_"},
 		{"", `<c t="str"><v><![CDATA[<row r="9">]]></v></c>`, `<row r="9">`},
-		{"", `<c><f>1+1</f><v/></c>`, "column a: the cell's formula was saved without its result. Open the workbook in a spreadsheet program and save it"},
+		{"", `<c><f>1+1</f><v/></c>`, uncomputed},
+		{"", `<c><f>1-1</f><v>0</v></c>`, "0#"},
+		{xlsxWriter, `<c><f>1+1</f><v>0</v></c>`, uncomputed},
+		{xlsxWriter, `<c><f>1+1</f><v>2</v></c>`, "2#"},
+		{xlsxWriter, `<c><v>0</v></c>`, "0#"},
+		{"", `<c s="5"><v>1500</v></c>`, "1500#"},
 	} {
 		sheet := strings.Replace(grid("a"), "</sheetData>", `<row r="7">`+c.cell+"</row></sheetData>", 1)
 		if got := load(Options{}, workbook(c.properties, sheet), "a"); got != "7:"+c.want {

@@ -77,8 +77,8 @@ func parseStyle(code string) Style {
 	}
 	sections := strings.Split(bracket.ReplaceAllString(code, ""), ";")
 	first := sections[0]
-	// A digit placeholder before any code shows that the letters are a unit, as in 0.0 m.
-	if at := strings.IndexAny(first, "ymdhs0#?"); at >= 0 && first[at] >= 'a' {
+	// A digit placeholder before any code shows that the letters are a unit, as in 0.0 m. So does a # anywhere, as in USD #,##0.
+	if at := strings.IndexAny(first, "ymdhs0?"); at >= 0 && first[at] >= 'a' && !strings.Contains(first, "#") {
 		clock := strings.ContainsAny(first, "hs")
 		return Style{clock: clock, date: !clock || strings.ContainsAny(first, "yd")}
 	}

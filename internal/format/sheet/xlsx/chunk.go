@@ -144,7 +144,7 @@ func (p *rowParser) readContent(kind cellType, style int) format.Value {
 		p.written = bytes.TrimSpace(p.written)
 		saved = len(p.written) > 0
 	}
-	if !saved {
+	if !saved || len(p.formula) > 0 && p.zeroIsUncomputed && string(p.written) == "0" {
 		return p.keep(p.formula, book.Uncomputed)
 	}
 	return p.value(kind, style)

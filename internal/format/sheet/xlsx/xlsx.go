@@ -31,6 +31,8 @@ type workbook struct {
 	// room is how many more bytes may be unpacked.
 	room   uint64
 	styles book.Styles
+	// zeroIsUncomputed marks a writer that calculates nothing, and saves 0 as each formula's result.
+	zeroIsUncomputed bool
 	// strings holds the shared strings end to end, and string i is strings[bounds[i]:bounds[i+1]].
 	strings []byte
 	bounds  []uint32
@@ -177,6 +179,9 @@ func (w *workbook) readSheets(main string, links []link) ([]book.Sheet, error) {
 			if value := t.attribute("date1904"); value == "1" || value == "true" {
 				w.styles.From1904 = true
 			}
+		case string(t.name) == "calcPr":
+			// XlsxWriter and its ports write these, which a spreadsheet program replaces when it saves.
+			w.zeroIsUncomputed = t.attribute("calcId") == "124519" && t.attribute("fullCalcOnLoad") == "1"
 		case string(t.name) == "sheet":
 			// A link that is missing leaves a target that claim reports.
 			if l := byID[t.attribute("id")]; l.kind == "worksheet" || l.kind == "" {
