@@ -3,6 +3,8 @@ package export
 import (
 	"bufio"
 	"encoding/csv"
+	"regexp"
+	"strings"
 )
 
 // CSV is safe to open in a spreadsheet: a header or a text that could start a formula gets a leading apostrophe.
@@ -11,13 +13,19 @@ func CSV(out *bufio.Writer, result Result) error { return writeCSV(out, result, 
 // VerbatimCSV changes no value, and so is for programs only.
 func VerbatimCSV(out *bufio.Writer, result Result) error { return writeCSV(out, result, false) }
 
-// Guard keeps a spreadsheet from running a text as a formula.
+// Guard keeps a spreadsheet from running a text as a formula. Where Excel expects semicolons, as in most of Europe,
+// it ignores the quotes around a field, so a cell also starts after each semicolon and line break.
 func Guard(text string) string {
 	if startsFormula([]byte(text[:min(1, len(text))])) {
-		return "'" + text
+		text = "'" + text
+	}
+	if strings.ContainsAny(text, ";\r\n") {
+		return innerFormula.ReplaceAllString(text, "$1'$2")
 	}
 	return text
 }
+
+var innerFormula = regexp.MustCompile(`([;\r\n]"*)([-=+@])`)
 
 func writeCSV(out *bufio.Writer, result Result, guarded bool) error {
 	writer := csv.NewWriter(out)

@@ -92,6 +92,16 @@ func TestCells(t *testing.T) {
 	}
 }
 
+func TestNoPartOfATextStartsAFormula(t *testing.T) {
+	for text, want := range map[string]string{
+		"=1;=2": "'=1;'=2", "a\r\n@b": "a\r\n'@b", `a;"+1`: `a;"'+1`, "a; b-c\nd=e": "a; b-c\nd=e", "": "",
+	} {
+		if got := Guard(text); got != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestRowsContinueOnFurtherSheets(t *testing.T) {
 	var file bytes.Buffer
 	must(0, writeXLSX(&file, column(schema.Type{}, "a", "b", "c", "d", "e"), 3))
