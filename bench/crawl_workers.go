@@ -52,7 +52,7 @@ func crawlingOn(workers int) side {
 		}
 		base, err := t.startServer(ctx, "/healthz", func(host, port string) *exec.Cmd {
 			cmd := t.millrace(ctx, db, "serve", "--listen", net.JoinHostPort(host, port))
-			cmd.Env = append(cmd.Env, "MILLRACE_TOKEN=")
+			cmd.Env = append(cmd.Env, "MILLRACE_TOKEN="+operatorToken)
 			return cmd
 		})
 		for i := 1; i < workers && err == nil; i++ {

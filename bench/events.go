@@ -98,7 +98,7 @@ func (t *trial) startCollector(ctx context.Context) (*collector, error) {
 	}
 	base, err := t.startServer(ctx, "/healthz", func(host, port string) *exec.Cmd {
 		c.cmd = t.millrace(ctx, c.db, "serve", "--listen", net.JoinHostPort(host, port))
-		c.cmd.Env = append(c.cmd.Env, "MILLRACE_TOKEN=", "WRITE_KEY="+writeKey)
+		c.cmd.Env = append(c.cmd.Env, "MILLRACE_TOKEN="+operatorToken, "WRITE_KEY="+writeKey)
 		return c.cmd
 	})
 	c.eventSender = newEventSender(base)

@@ -117,6 +117,9 @@ func timePages(ctx context.Context, side string, rounds []round, addresses [][le
 	return result{c, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, totals)))}, nil
 }
 
+// operatorToken is given to the servers that are asked for pages or runs.
+const operatorToken = "k7Qm2xV9pLr4tW8z"
+
 var pageClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: explorerReaders}}
 
 func getPage(ctx context.Context, address string) (string, error) {
@@ -124,6 +127,7 @@ func getPage(ctx context.Context, address string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	request.Header.Set("Authorization", "Bearer "+operatorToken)
 	response, err := pageClient.Do(request)
 	if err != nil {
 		return "", err

@@ -47,7 +47,7 @@ func exploreByMillrace(ctx context.Context, t *trial) (result, error) {
 	}
 	base, err := t.startServer(ctx, "/search", func(host, port string) *exec.Cmd {
 		cmd := t.millrace(ctx, db, "serve", "--listen", net.JoinHostPort(host, port))
-		cmd.Env = append(cmd.Env, "MILLRACE_TOKEN=")
+		cmd.Env = append(cmd.Env, "MILLRACE_TOKEN="+operatorToken)
 		return cmd
 	})
 	if err != nil {

@@ -42,7 +42,7 @@ func needTwoCores(context.Context, *harness) error {
 func (t *trial) onCores(ctx context.Context, db database, cores, dir string, args ...string) *exec.Cmd {
 	plain := t.millrace(ctx, db, args...)
 	cmd := exec.CommandContext(ctx, "taskset", append([]string{"-c", cores}, plain.Args...)...)
-	cmd.Dir, cmd.Env = dir, append(plain.Env, "MILLRACE_TOKEN=")
+	cmd.Dir, cmd.Env = dir, append(plain.Env, "MILLRACE_TOKEN="+operatorToken)
 	return cmd
 }
 
@@ -90,6 +90,7 @@ func timeSharedRun(ctx context.Context, db database, base string, workers int) (
 		return 0, err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Authorization", "Bearer "+operatorToken)
 	start := time.Now()
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

@@ -51,7 +51,7 @@ func (c demoCommand) Run(a *app) error {
 }
 
 func (a *app) serveDemo(site *demo.Site) error {
-	access := server.Access{Address: server.DefaultAddress, Token: os.Getenv(server.TokenVariable)}
+	access := server.Access{Address: server.DefaultAddress, Token: os.Getenv(server.TokenVariable), Fictional: true}
 	listener, err := server.Listen(a.ctx, access)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		access.Address = "127.0.0.1:0"

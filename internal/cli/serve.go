@@ -38,7 +38,7 @@ func (c serveCommand) Run(a *app) error {
 // serve prints welcome once the server answers, and closes the listener.
 func (a *app) serve(listener *server.Listener, options server.Options, welcome string) error {
 	defer listener.Close()
-	files, err := a.reloading()
+	files, err := a.reloading(true)
 	if err != nil {
 		return err
 	}
@@ -48,12 +48,12 @@ func (a *app) serve(listener *server.Listener, options server.Options, welcome s
 }
 
 // reloading is app.project for a command that outlasts edits.
-func (a *app) reloading() (*reload.Project, error) {
+func (a *app) reloading(standby bool) (*reload.Project, error) {
 	files, err := reload.Open(a.ctx, a.dir, reload.Options{
-		Progress: a.progress, Version: version(), Vars: a.vars,
+		Progress: a.progress, Version: version(), Vars: a.vars, Standby: standby,
 		Loaded: func(loaded *project.Project) { a.secrets.Store(loaded.Secrets) },
 	})
-	if err == nil && files.Problem() != nil {
+	if err == nil && files.Problem() != nil && !files.OnStandby() {
 		a.progress.Note("The models have a mistake:\n%v", files.Problem())
 	}
 	return files, err

@@ -18,7 +18,7 @@ func (c workerCommand) Run(a *app) error {
 	if c.Workers < 1 || c.Workers > mostJobs {
 		return config.Errorf("--workers takes a number from 1 to %d", mostJobs)
 	}
-	files, err := a.reloading()
+	files, err := a.reloading(false)
 	if err != nil {
 		return err
 	}

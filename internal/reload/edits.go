@@ -17,6 +17,8 @@ type version struct {
 	project        *project.Project
 	digest         string
 	err, modelsErr error
+	// copy has the files before any model or seed was read.
+	copy []byte
 }
 
 func (p *Project) read(dir string) version {
@@ -25,6 +27,9 @@ func (p *Project) read(dir string) version {
 		return v
 	}
 	v.project.Vars = p.options.Vars
+	if p.options.Standby {
+		v.copy = v.files.Copy()
+	}
 	// Even a project without models looks for them, so that the first is noticed.
 	models, err := v.project.LoadModels()
 	if err == nil {
@@ -86,6 +91,7 @@ func (p *Project) adopt(v version) {
 	isNew := usable && v.digest != p.Digest()
 	if isNew {
 		p.announce(v.project)
+		p.keep(v)
 		p.modelsBroken = v.modelsErr != nil
 	}
 	p.report(problem, usable, isNew)

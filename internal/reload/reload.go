@@ -2,6 +2,7 @@
 package reload
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -18,6 +19,8 @@ type Options struct {
 	Version, Vars string
 	// Loaded is told of each version of the project before it is used.
 	Loaded func(*project.Project)
+	// Standby keeps a copy of the last good files, and opens that if those on disk have a mistake. See OnStandby.
+	Standby bool
 }
 
 // Project is a project folder that may be edited while it is in use. It is safe for concurrent use.
@@ -45,7 +48,12 @@ func Open(ctx context.Context, dir string, options Options) (*Project, error) {
 	}
 	p := &Project{options: options, changed: make(chan struct{})}
 	v := p.read(dir)
-	if v.err != nil {
+	if v.err == nil {
+		p.keep(v)
+	} else if options.Standby {
+		v.project = standby(dir)
+	}
+	if v.project == nil {
 		return nil, v.err
 	}
 	p.announce(v.project)
@@ -55,7 +63,8 @@ func Open(ctx context.Context, dir string, options Options) (*Project, error) {
 	}
 	p.first.Digest = v.digest
 	// As in any run, a mistake in a model stops no fetch.
-	p.current, p.problem, p.seen, p.modelsBroken = p.first, v.modelsErr, v.files, v.modelsErr != nil
+	p.current, p.problem, p.seen = p.first, cmp.Or(v.err, v.modelsErr), v.files
+	p.modelsBroken = p.problem != nil
 	return p, nil
 }
 

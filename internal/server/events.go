@@ -35,7 +35,9 @@ func (s *server) configureCollector() (names []string) {
 			continue
 		}
 		inbox := pipe.Archive.Inbox(source.Dataset, source.Name)
-		receiver := collect.Source{Name: source.FullName(), Keys: source.Events.Keys, NewWriter: func() collect.Writer { return inbox.NewWriter() }}
+		receiver := collect.Source{Name: source.FullName(), Keys: source.Events.Keys, NewWriter: func() collect.Writer {
+			return &guardedWriter{Writer: inbox.NewWriter(), project: s.project, dataset: source.Dataset, doubts: &s.failedLoads}
+		}}
 		for _, origin := range source.Events.Origins {
 			receiver.Origins = append(receiver.Origins, string(origin))
 		}
@@ -168,6 +170,7 @@ func (l *eventLoader) load(ctx context.Context, pipe *pipeline.Pipeline, parcels
 	}
 	// A broken model or index must not slow the loads.
 	if summary == nil || slices.ContainsFunc(summary.Sources, func(r *pipeline.Result) bool { return r.Error != "" }) {
+		l.failedLoads.Add(1)
 		l.pause = min(max(loadEvery, 2*l.pause), maxLoadPause)
 		l.retry = time.Now().Add(l.pause)
 	} else {

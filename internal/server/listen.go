@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -27,7 +28,10 @@ type Access struct {
 	Address string
 	// Hosts are the names that it answers to, besides localhost and IP addresses.
 	Hosts []string
+	// Token may be empty on loopback, where the server then makes its own.
 	Token string
+	// Fictional data needs no token on loopback.
+	Fictional bool
 }
 
 // Listener is a bound address whose Access has been found safe.
@@ -60,6 +64,8 @@ func (l *Listener) URL() string {
 	}
 	return "http://" + net.JoinHostPort(host, port)
 }
+
+func (a Access) hosts() []string { return append(slices.Clone(a.Hosts), a.Address) }
 
 func (a Access) check() (*net.TCPAddr, error) {
 	address, err := net.ResolveTCPAddr("tcp", a.Address)

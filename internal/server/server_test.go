@@ -42,6 +42,10 @@ func openProject(t *testing.T, settings, site string) (project *reload.Project, 
 }
 
 func start(t *testing.T, project *reload.Project) (url string, stop func(), stopped <-chan error) {
+	return startWith(t, project, token)
+}
+
+func startWith(t *testing.T, project *reload.Project, token string) (url string, stop func(), stopped <-chan error) {
 	listener, err := Listen(t.Context(), Access{Address: "127.0.0.1:0", Token: token})
 	must(t, err)
 	ctx, stop := context.WithCancel(t.Context())

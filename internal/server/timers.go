@@ -23,7 +23,6 @@ const (
 type chore func(context.Context, *pipeline.Pipeline) error
 
 func (s *server) startTimers(ctx context.Context, running *sync.WaitGroup) {
-	running.Go(func() { s.project.Watch(ctx, editsEvery) })
 	running.Go(func() { s.follow(ctx) })
 	running.Go(func() { s.repeat(ctx, alertsEvery, "Alerts were not delivered", deliverAlerts) })
 	running.Go(func() { s.repeat(ctx, freshnessEvery, "Freshness was not checked", alertFreshness) })

@@ -14,17 +14,19 @@ import (
 var templates embed.FS
 
 // newMux connects the guard to the project and to the look of the pages.
-func (s *server) newMux(access Access) *web.Mux {
+func (s *server) newMux(access Access, sessions web.SessionStore) *web.Mux {
 	signIn := page.Parse(templates, "signin.html")
 	return web.NewMux(web.Options{
-		Token: access.Token, Hosts: append(slices.Clone(access.Hosts), access.Address),
+		Token: access.Token, Hosts: access.hosts(), Sessions: sessions,
 		HasPublic: s.hasPublic, Log: s.log.Note, Prepare: s.withViewer, ErrorPage: page.Error,
-		Redact: func(message string) string { return s.files().Secrets.Redact(message) },
+		Redact: s.redact,
 		SignInPage: func(w http.ResponseWriter, r *http.Request, status int, form web.SignInForm) error {
 			return signIn.Render(w, r, page.Page{Title: "Sign in", Status: status, Data: form})
 		},
 	})
 }
+
+func (s *server) redact(message string) string { return s.files().Secrets.Redact(message) }
 
 func (s *server) files() *project.Project {
 	pipe, release := s.project.Use()

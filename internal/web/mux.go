@@ -10,8 +10,11 @@ type Handler = func(http.ResponseWriter, *http.Request) error
 
 // Options configure a Mux. The zero value is open to the local user, and answers errors in plain text.
 type Options struct {
-	// Token is what operators must present. Without one, only direct requests from this machine are served.
+	// Token is what operators must present. Without one, any request that shows no sign of a proxy is an operator's,
+	// which is fit only for fictional data.
 	Token string
+	// Sessions lets browsers sign in.
+	Sessions SessionStore
 	// Hosts are the names that the server answers to, besides localhost and IP addresses.
 	Hosts []string
 	// HasPublic reports whether some index is open to the public.
@@ -42,7 +45,7 @@ type Mux struct {
 func NewMux(options Options) *Mux {
 	m := &Mux{
 		options: options, routes: http.NewServeMux(), crossSite: http.NewCrossOriginProtection(),
-		sessions: newSessions(options.Token), intakes: map[string]int64{},
+		sessions: &sessions{token: options.Token, store: options.Sessions}, intakes: map[string]int64{},
 	}
 	m.Open("GET /signin", m.showSignIn)
 	m.Open("POST /signin", m.signIn)

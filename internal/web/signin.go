@@ -18,14 +18,14 @@ type SignInForm struct {
 }
 
 var (
-	errNoToken    = Errorf(http.StatusUnauthorized, "Sign in, or send the header Authorization: Bearer with the server's MILLRACE_TOKEN.")
+	errNoToken    = Errorf(http.StatusUnauthorized, "Sign in, or send the header Authorization: Bearer with the server's token: its MILLRACE_TOKEN, or else what is in .millrace/token.")
 	errWrongToken = Errorf(http.StatusUnauthorized, "That is not this server's token.")
 	errTooMany    = Errorf(http.StatusTooManyRequests, "Too many wrong tokens. Wait a few seconds, then try again.")
 )
 
 // identify recognises a browser. A Bearer header waits for admit, since an open route may have keys of its own.
 func (m *Mux) identify(r *http.Request, v *visit) {
-	v.signedIn = m.options.Token != "" && m.sessions.has(r, time.Now())
+	v.signedIn = m.options.Token != "" && m.sessions.has(r)
 	v.operator = m.options.Token == "" || v.signedIn
 }
 
@@ -59,11 +59,19 @@ func (m *Mux) tryToken(w http.ResponseWriter, r *http.Request, token string) err
 
 func (m *Mux) showSignIn(w http.ResponseWriter, r *http.Request) error {
 	next := LocalPath(r.URL.Query().Get("next"))
-	if IsOperator(r) {
-		http.Redirect(w, r, next, http.StatusSeeOther)
-		return nil
+	switch code := r.URL.Query().Get("code"); {
+	case IsOperator(r):
+	case code == "":
+		return m.signInPage(w, r, http.StatusOK, SignInForm{Next: next})
+	case !isGoodCode(m.options.Token, code):
+		return m.signInPage(w, r, http.StatusUnauthorized, SignInForm{Next: next, Problem: "That link has expired."})
+	default:
+		if err := m.sessions.start(w, r); err != nil {
+			return err
+		}
 	}
-	return m.signInPage(w, r, http.StatusOK, SignInForm{Next: next})
+	http.Redirect(w, r, next, http.StatusSeeOther)
+	return nil
 }
 
 func (m *Mux) signIn(w http.ResponseWriter, r *http.Request) error {
@@ -76,14 +84,18 @@ func (m *Mux) signIn(w http.ResponseWriter, r *http.Request) error {
 			status, problem := m.explain(r, err)
 			return m.signInPage(w, r, status, SignInForm{Next: next, Problem: problem})
 		}
-		m.sessions.start(w, r, time.Now())
+		if err := m.sessions.start(w, r); err != nil {
+			return err
+		}
 	}
 	http.Redirect(w, r, next, http.StatusSeeOther)
 	return nil
 }
 
 func (m *Mux) signOut(w http.ResponseWriter, r *http.Request) error {
-	m.sessions.end(w, r, time.Now())
+	if err := m.sessions.end(w, r); err != nil {
+		return err
+	}
 	http.Redirect(w, r, "/signin", http.StatusSeeOther)
 	return nil
 }

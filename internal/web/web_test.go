@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,26 @@ import (
 )
 
 const token = "k7Qm2xV9pLr4tW8z"
+
+// store is away while it has an error.
+type store struct {
+	kept map[string]time.Time
+	err  error
+}
+
+func (s *store) Add(_ context.Context, key string, expires time.Time) error {
+	s.kept[key] = expires
+	return s.err
+}
+
+func (s *store) Expiry(_ context.Context, key string) (time.Time, error) { return s.kept[key], s.err }
+
+func (s *store) Remove(_ context.Context, key string) error {
+	if s.err == nil {
+		delete(s.kept, key)
+	}
+	return s.err
+}
 
 func testMux(options Options) *Mux {
 	options.Redact = strings.NewReplacer("hush", "${KEY}").Replace
@@ -112,7 +133,8 @@ func TestATokenGuardsAllButOpenRoutes(t *testing.T) {
 
 func TestSigningInAndOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := testMux(Options{Token: token})
+		shared := &store{kept: map[string]time.Time{}}
+		m, other := testMux(Options{Token: token, Sessions: shared}), testMux(Options{Token: token, Sessions: shared})
 		signIn := func(token string, headers ...string) *httptest.ResponseRecorder {
 			form := url.Values{"token": {token}, "next": {"/private"}}
 			return ask(m, "POST /signin", form.Encode(), append(headers, "Content-Type: application/x-www-form-urlencoded")...)
@@ -132,11 +154,25 @@ func TestSigningInAndOut(t *testing.T) {
 		first, second := session(), session()
 		expect(t, ask(m, "GET /private", "", first), 200, "operator=true")
 		expect(t, ask(m, "GET /private", "", strings.Replace(first, "=", "=9", 1)), 401, "")
-		expect(t, ask(testMux(Options{Token: token}), "GET /private", "", first), 200, "")
-		expect(t, ask(testMux(Options{Token: token + "2"}), "GET /private", "", first), 401, "")
+		expect(t, ask(other, "GET /private", "", first), 200, "")
+		expect(t, ask(testMux(Options{Token: token + "2", Sessions: shared}), "GET /private", "", first), 401, "")
 		expect(t, ask(m, "POST /signout", "", first), 303, "/signin")
 		expect(t, ask(m, "GET /private", "", first), 401, "")
+		expect(t, ask(other, "GET /private", "", first), 401, "")
 		expect(t, ask(m, "GET /private", "", second), 200, "")
+
+		shared.err = errors.New("away")
+		expect(t, ask(m, "GET /private", "", first), 401, "")
+		expect(t, ask(m, "POST /signout", "", second), 500, "away")
+		expect(t, ask(m, "GET /private", "", second), 200, "")
+		shared.err = nil
+
+		link := SignInLink(token)
+		expect(t, ask(m, "GET "+link, ""), 303, "/")
+		expect(t, ask(m, "GET "+SignInLink(token+"2"), ""), 401, "expired")
+		expect(t, ask(m, "GET "+strings.Replace(link, "=", "=9", 1), ""), 401, "expired")
+		time.Sleep(linkTime + time.Second)
+		expect(t, ask(m, "GET "+link, ""), 401, "expired")
 		time.Sleep(sessionTime + time.Second)
 		expect(t, ask(m, "GET /private", "", second), 401, "")
 	})

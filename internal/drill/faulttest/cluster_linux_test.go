@@ -20,6 +20,8 @@ import (
 	"github.com/millrace/millrace/internal/testenv"
 )
 
+const token = "k7Qm2xV9pLr4tW8z"
+
 const patience = 3 * time.Minute
 
 func must(t *testing.T, err error) {
@@ -55,7 +57,7 @@ func startCluster(t *testing.T, program string, publisher *drill.Publisher) *clu
 	c.s3 = startProxy(t, os.Getenv("AWS_ENDPOINT_URL"), *seed)
 	var database string
 	database, c.crashDatabase = testenv.CrashingPostgres(t)
-	env := []string{"MILLRACE_WAREHOUSE=" + database, "MILLRACE_ARCHIVE=" + bucket, "AWS_ENDPOINT_URL=" + c.s3.url}
+	env := []string{"MILLRACE_WAREHOUSE=" + database, "MILLRACE_ARCHIVE=" + bucket, "AWS_ENDPOINT_URL=" + c.s3.url, "MILLRACE_TOKEN=" + token}
 
 	file, err := os.CreateTemp("", "millrace-faults-*.log")
 	must(t, err)
@@ -143,6 +145,7 @@ func (c *cluster) ask(method, path string) (r run) {
 		if err != nil {
 			return err
 		}
+		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			return err
