@@ -16,10 +16,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/millrace/millrace/internal/fetch/httpclient"
 )
 
 // slackBytes is below the 4,000 characters past which Slack splits a message.
 const slackBytes = 3900
+
+// longestRetryAfter keeps one absurd answer from closing a channel for good.
+const longestRetryAfter = 24 * time.Hour
 
 var (
 	// Slack's mentions and links are all written between angle brackets.
@@ -106,12 +111,9 @@ func post(ctx context.Context, address string, header http.Header, body []byte) 
 	if answer.StatusCode/100 == 2 {
 		return nil
 	}
-	refused := refusal{status: answer.StatusCode}
+	refused := refusal{status: answer.StatusCode, retryAfter: min(httpclient.RetryAfter(answer.Header), longestRetryAfter)}
 	if said, _ := io.ReadAll(io.LimitReader(answer.Body, 100)); errorCode.Match(said) && !strings.Contains(address, string(said)) {
 		refused.code = "(" + string(said) + ")"
-	}
-	if seconds, err := strconv.ParseUint(answer.Header.Get("Retry-After"), 10, 16); err == nil {
-		refused.retryAfter = time.Duration(seconds) * time.Second
 	}
 	return refused
 }

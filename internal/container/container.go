@@ -20,6 +20,8 @@ type Member struct {
 type Options struct {
 	// Plain means that the document is no container, whatever its bytes look like.
 	Plain bool
+	// Parts opens workbooks and their kin as the zips that they are.
+	Parts bool
 	// Members is a glob on members' names. Empty takes them all.
 	Members string
 	// Span picks among the members by their Index.

@@ -25,7 +25,7 @@ func Divide(ctx context.Context, document io.Reader, options Options, most int) 
 	w := &walker{ctx: ctx, options: options}
 	source := &documentReader{walker: w, document: document}
 	body := bufio.NewReader(&limitedReader{ctx: ctx, body: source, room: source.room})
-	if head, _ := body.Peek(headSize); !isZip(head) { // The walker keeps the error.
+	if head, _ := body.Peek(HeadSize); !isZip(head) { // The walker keeps the error.
 		return nil, w.trouble()
 	}
 	stored, err := w.spool(body)

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// headSize is how much of a file is seen before its kind is decided.
-const headSize = 512
+// HeadSize is how much of a file is seen before its kind is decided.
+const HeadSize = 512
 
 // kind is a sort of container.
 type kind struct {
@@ -32,6 +32,11 @@ func kinds() []kind {
 		{recognise: startsWith("7z\xbc\xaf\x27\x1c"), extension: ".7z", open: unsupported("7z")},
 		{recognise: startsWith("Rar!\x1a\x07"), extension: ".rar", open: unsupported("rar")},
 	}
+}
+
+// Recognise reports whether a file that starts with head is a container.
+func Recognise(head []byte) bool {
+	return slices.ContainsFunc(kinds(), func(k kind) bool { return k.recognise(head) })
 }
 
 func isZip(head []byte) bool {

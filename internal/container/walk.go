@@ -77,7 +77,7 @@ func (w *walker) enter(f file) {
 		release()
 	}
 
-	head, err := buffer.Peek(headSize)
+	head, err := buffer.Peek(HeadSize)
 	if len(head) == 0 && !errors.Is(err, io.EOF) {
 		w.unopened(f.name, err)
 		f.release()

@@ -31,7 +31,7 @@ func (w *walker) openZip(f file) {
 		return
 	}
 	archive, err := readDirectory(stored)
-	if err == nil && isOfficeDocument(archive) {
+	if err == nil && !w.options.Parts && isOfficeDocument(archive) {
 		w.yield(file{name: f.name, body: io.NewSectionReader(stored, 0, stored.size), release: stored.release})
 		return
 	}

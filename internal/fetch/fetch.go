@@ -119,7 +119,8 @@ type Failure struct {
 
 // Outcome is what a fetch learned of the source as a whole.
 type Outcome struct {
-	// Paged means that the listing was read in pages, which can shift meanwhile.
+	// Paged means that records may be missing by chance, so that only a second fetch can show them gone:
+	// the listing was read in pages, which can shift meanwhile, or a file's sender may only have paused.
 	Paged bool `json:"paged,omitempty"`
 	// Cursor is where the next fetch goes on from.
 	Cursor string `json:"cursor,omitempty"`

@@ -28,7 +28,10 @@ type Round struct {
 	Times map[string]time.Time
 	// First is {since} until a fetch has been complete. Zero stands for 1970.
 	First time.Time
-	since time.Time
+	// Recent marks the end of a range that runs to now. A location of it that has never been fetched, and is
+	// not found, is not published yet: that is no failure, and it is left unreported.
+	Recent bool
+	since  time.Time
 	// later means that since is the time of an earlier fetch.
 	later bool
 }

@@ -42,7 +42,7 @@ func (o *Options) Fetch(ctx context.Context, env fetch.Env, session fetch.Sessio
 		return fetch.Outcome{}, err
 	}
 	defer release()
-	err = r.readRounds(o.Scrubbing(ctx))
+	err = r.readRounds(o.Scrubbing(ctx, env.TempDir))
 	for _, client := range r.clients {
 		client.Close()
 	}
@@ -83,7 +83,9 @@ func (r *reading) readRounds(ctx context.Context) error {
 			r.session.Unchanged(found.Key())
 			continue
 		}
-		if _, known := r.session.Previous(found.Key()); !known {
+		if _, known := r.session.Previous(found.Key()); known {
+			round.Recent = false
+		} else {
 			round = round.Afresh()
 		}
 		err := r.readRound(ctx, round, found)
@@ -122,7 +124,9 @@ func (r *reading) readRound(ctx context.Context, round fetch.Round, found fetch.
 		return err
 	}
 	defer func() { p.spool.close(err == nil) }()
-	if err := p.run(ctx, earlier); err != nil {
+	if err := p.run(ctx, earlier); round.Recent && p.progress.Pages == 0 && httpclient.IsNotFound(err) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if len(earlier) > 0 {

@@ -69,19 +69,22 @@ func TestHowPagingEnds(t *testing.T) {
 		records int
 		failure string
 	}{
-		"an error with status 200 passes": {"page: p", []string{rows(0, 2, ""), `{"error":{"code":503}}`, rows(2, 3, ""), rows(0, 0, "")}, 3, ""},
-		"an error with status 200 stays":  {"page: p", []string{rows(0, 2, ""), `{"error":{"code":503}}`}, 0, "page 2"},
-		"an error beside no records":      {"page: p", []string{rows(0, 2, ""), rows(0, 0, `"errors":["busy"]`)}, 0, "busy"},
-		"a cut page":                      {"page: p", []string{rows(0, 2, ""), `{"rows":[{"id":2},`}, 0, "page 2"},
-		"a repeated cursor":               {cursor, []string{rows(0, 1, `"c":"k"`), rows(1, 2, `"c":"k"`)}, 2, "read already"},
-		"a repeated cursor at the total":  {cursor + ", total: n", []string{rows(0, 1, `"c":"k","n":2`), rows(1, 2, `"c":"k"`)}, 2, ""},
-		"a link back to the start":        {"next_url: u", []string{rows(0, 2, `"u":"/?p=2"`), rows(2, 3, `"u":"/"`)}, 3, "read already"},
-		"an ignored parameter":            {"offset: o", []string{rows(0, 2, `"at":1`), rows(0, 2, `"at":2`)}, 2, "repeats an earlier page"},
-		"the last page again":             {"page: p", []string{rows(0, 2, ""), rows(2, 3, "")}, 3, ""},
-		"more, but no cursor":             {cursor + ", has_more: m", []string{rows(0, 2, `"m":true,"c":""`)}, 2, "not where"},
-		"an empty page, with more":        {cursor + ", has_more: m", []string{rows(0, 0, `"m":true,"c":1`), rows(0, 2, `"m":false`)}, 2, ""},
-		"a total of what remains":         {"page: p, total: n", []string{rows(0, 1, `"n":3`), rows(1, 2, `"n":2`), rows(2, 3, `"n":1`)}, 3, ""},
-		"a misspelt total":                {"page: p, total: m", []string{rows(0, 1, `"n":3`)}, 0, "check total"},
+		"an error with status 200 passes":  {"page: p", []string{rows(0, 2, ""), `{"error":{"code":503}}`, rows(2, 3, ""), rows(0, 0, "")}, 3, ""},
+		"an error with status 200 stays":   {"page: p", []string{rows(0, 2, ""), `{"error":{"code":503}}`}, 0, "page 2"},
+		"an error beside no records":       {"page: p", []string{rows(0, 2, ""), rows(0, 0, `"errors":["busy"]`)}, 0, "busy"},
+		"a cut page":                       {"page: p", []string{rows(0, 2, ""), `{"rows":[{"id":2},`}, 0, "page 2"},
+		"a repeated cursor":                {cursor, []string{rows(0, 1, `"c":"k"`), rows(1, 2, `"c":"k"`)}, 2, "read already"},
+		"a cursor that repeats once":       {cursor, []string{rows(0, 1, `"c":"k"`), rows(1, 2, `"c":"k"`), rows(1, 2, `"c":"l"`), rows(2, 3, "")}, 3, ""},
+		"a page that repeats once":         {"page: p", []string{rows(0, 2, ""), rows(0, 2, ""), rows(2, 3, ""), rows(0, 0, "")}, 3, ""},
+		"a server that moves on by itself": {cursor, []string{rows(0, 1, `"c":"k"`), rows(1, 2, `"c":"k"`), rows(2, 3, `"c":"k"`), rows(3, 4, "")}, 2, "read already"},
+		"a repeated cursor at the total":   {cursor + ", total: n", []string{rows(0, 1, `"c":"k","n":2`), rows(1, 2, `"c":"k"`)}, 2, ""},
+		"a link back to the start":         {"next_url: u", []string{rows(0, 2, `"u":"/?p=2"`), rows(2, 3, `"u":"/"`)}, 3, "read already"},
+		"an ignored parameter":             {"offset: o", []string{rows(0, 2, `"at":1`), rows(0, 2, `"at":2`)}, 2, "repeats an earlier page"},
+		"the last page again":              {"page: p", []string{rows(0, 2, ""), rows(2, 3, "")}, 3, ""},
+		"more, but no cursor":              {cursor + ", has_more: m", []string{rows(0, 2, `"m":true,"c":""`)}, 2, "not where"},
+		"an empty page, with more":         {cursor + ", has_more: m", []string{rows(0, 0, `"m":true,"c":1`), rows(0, 2, `"m":false`)}, 2, ""},
+		"a total of what remains":          {"page: p, total: n", []string{rows(0, 1, `"n":3`), rows(1, 2, `"n":2`), rows(2, 3, `"n":1`)}, 3, ""},
+		"a misspelt total":                 {"page: p, total: m", []string{rows(0, 1, `"n":3`)}, 0, "check total"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -91,6 +94,29 @@ func TestHowPagingEnds(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNoContentEndsNumberedPages(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) string {
+		if number(r, "p") > 1 {
+			w.WriteHeader(http.StatusNoContent)
+		}
+		return rows(0, 2, "")
+	})
+	if session := newSession(t).Run(s.options(t, "/", "pages: {page: p}"), ""); received(t, session) != 2 || len(session.Failed) > 0 {
+		t.Error(session.Failed)
+	}
+}
+
+func TestWhatIsNotPublishedYet(t *testing.T) {
+	var published atomic.Bool
+	s := serve(t, func(w http.ResponseWriter, _ *http.Request) string {
+		if !published.Load() {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		return rows(0, 1, "")
+	})
+	fetchtest.Unpublished(t, fetchtest.Single{Fetcher: s.options(t, "/{year}", ""), Env: counting("rows")}, published.Store)
 }
 
 func TestRequests(t *testing.T) {

@@ -40,6 +40,8 @@ type page struct {
 	hasMore *bool
 	// next is the link or the cursor, if the page has one.
 	next position
+	// print is the fingerprint of a page with records, if the API is paged.
+	print string
 }
 
 // read returns a transient error for an answer that another attempt may improve on.
@@ -58,8 +60,14 @@ func (p *pager) read(response *httpclient.Response) (*page, error) {
 	if err != nil {
 		return nil, httpclient.Transient(err)
 	}
+	if got.records > 0 && p.pages.paged() {
+		got.print = got.fingerprint()
+	}
 	return got, nil
 }
+
+// promisesMore reports whether the page says outright that another follows.
+func (g *page) promisesMore() bool { return g.hasMore != nil && *g.hasMore }
 
 // refusal finds an error that the format would take for an empty page or, with no `each`, for one record.
 func (g *page) refusal() error {

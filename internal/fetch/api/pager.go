@@ -2,7 +2,9 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 	"time"
 
@@ -49,6 +51,10 @@ type pager struct {
 // pageError is the publisher's fault, as opposed to the spool's.
 type pageError struct{ error }
 
+func (e pageError) Unwrap() error { return e.error }
+
+var errGoesBack = httpclient.Transient(errors.New("the paging goes back"))
+
 // run goes on from the pages in the spool, or starts over if the API no longer takes their cursor.
 func (p *pager) run(ctx context.Context, earlier []progress) error {
 	if len(earlier) > 0 {
@@ -77,12 +83,16 @@ func (p *pager) follow(ctx context.Context) error {
 		if err != nil {
 			return pageError{err}
 		}
-		if got.records > 0 && p.pages.paged() && p.repeats(got) {
+		if got.print != "" && p.repeats(got) {
 			return nil
 		}
 		// An empty page is kept only if it is the first, as a document needs a member.
 		if got.records > 0 || p.progress.Pages == 0 {
-			if err := p.spool.add(p.progress.Pages, httpclient.ScrubBytes(ctx, got.content)); err != nil {
+			content, err := httpclient.Sent(ctx).Bytes(ctx, got.content)
+			if err != nil {
+				return pageError{err}
+			}
+			if err := p.spool.add(p.progress.Pages, content); err != nil {
 				return err
 			}
 			p.progress.Pages++
@@ -102,29 +112,67 @@ func (p *pager) get(ctx context.Context) (got *page, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// suspect is the first answer that goes back. It stands unless a later one is better.
+	var suspect *page
 	err = p.client.Get(ctx, request, func(response *httpclient.Response) (err error) {
-		got, err = p.read(response)
-		return err
+		if got, err = p.read(response); err != nil {
+			return err
+		}
+		if suspect == nil && p.goesBack(got) {
+			suspect = got
+		}
+		if suspect != nil && !p.mends(got, suspect) {
+			return errGoesBack
+		}
+		return nil
 	})
 	switch {
+	case err != nil && suspect != nil && ctx.Err() == nil:
+		return suspect, nil
 	case err == nil || p.progress.Pages == 0:
 		return got, err
+	case p.pages.counts() && p.pages.HasMore == "" && errors.Is(err, httpclient.StatusError(http.StatusNoContent)):
+		return &page{}, nil
 	case p.pages.counts() && p.pages.Total == "" && p.pages.HasMore == "":
 		err = fmt.Errorf("%w (if that is how this API marks the end, set total or has_more)", err)
 	}
 	return nil, fmt.Errorf("page %d: %w", p.progress.Pages+1, err)
 }
 
+// goesBack reports whether a page repeats earlier records, or leads to a page that was read, where the paging should go on.
+func (p *pager) goesBack(got *page) bool {
+	if got.print != "" && p.seen[got.print] {
+		return !p.clamped(got)
+	}
+	return got.next != "" && p.asked[got.next] && expectsMore(got, p.progress.Received+int64(got.records), max(p.progress.Total, got.total))
+}
+
+// mends reports whether a later answer can replace a suspect one. New records give way only to
+// the same records: behind a cursor that stays the same, the server may be moving on by itself.
+func (p *pager) mends(got, suspect *page) bool {
+	if suspect.print != "" && !p.seen[suspect.print] {
+		return got.print == suspect.print && !p.goesBack(got)
+	}
+	return got.records > 0 && !p.goesBack(got)
+}
+
+// clamped spots an API that answers a number past the end with the last page. Only a short page is known to be that.
+func (p *pager) clamped(got *page) bool {
+	return p.pages.counts() && got.print == p.progress.Fingerprint && p.progress.Last < p.progress.Fullest && !got.promisesMore()
+}
+
+// expectsMore reports whether paging goes on after a page, given the records received with it.
+func expectsMore(got *page, received, total int64) bool {
+	return got.promisesMore() || got.hasMore == nil && got.records > 0 && received != total
+}
+
 // repeats reports whether the page's records have come before, and if so judges whether that is the end.
 func (p *pager) repeats(got *page) bool {
-	fingerprint := got.fingerprint()
-	if !p.seen[fingerprint] {
-		p.seen[fingerprint], p.progress.Fingerprint = true, fingerprint
+	if !p.seen[got.print] {
+		p.seen[got.print], p.progress.Fingerprint = true, got.print
 		return false
 	}
-	// Many APIs answer a number past the end with the last page. Only a short page is known to be that.
-	clamped := p.pages.counts() && fingerprint == p.progress.Fingerprint && p.progress.Last < p.progress.Fullest
-	if !clamped || got.hasMore != nil && *got.hasMore {
+	if !p.clamped(got) {
 		p.doubt = fmt.Sprintf("page %d repeats an earlier page, as if the API ignored the paging: check pages, or set total or has_more", p.progress.Pages+1)
 	}
 	return true
@@ -145,8 +193,7 @@ func (p *pager) count(got *page) {
 // advance moves to the next page, and reports whether there is one to ask for.
 func (p *pager) advance(got *page) bool {
 	at := &p.progress
-	promised := got.hasMore != nil && *got.hasMore
-	if !promised && (got.hasMore != nil || got.records == 0 || at.Received == at.Total) {
+	if !expectsMore(got, at.Received, at.Total) {
 		return false
 	}
 	next := got.next
@@ -160,7 +207,7 @@ func (p *pager) advance(got *page) bool {
 		next = position(strconv.FormatInt(number, 10))
 	}
 	switch {
-	case next == "" && promised:
+	case next == "" && got.promisesMore():
 		p.doubt = fmt.Sprintf("page %d says that there is more, but not where: check pages", at.Pages)
 	case next == "":
 	case p.asked[next]:

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/fetch"
 	"github.com/millrace/millrace/internal/fetch/fetchtest"
 	"github.com/millrace/millrace/internal/fetch/httpclient"
@@ -64,12 +63,7 @@ func (s *site) requests() []string {
 
 func (s *site) options(t *testing.T, path, more string) *Options {
 	t.Helper()
-	options := &Options{}
-	text := fmt.Sprintf("{url: '%s%s', rate: unlimited, %s}", s.URL, path, more)
-	if err := config.Decode("s.yaml", []byte(text), options, config.Env{}); err != nil {
-		t.Fatal(err)
-	}
-	return options
+	return fetchtest.HTTPOptions[Options](t, s.URL+path, more)
 }
 
 func counting(each string) fetch.Env {

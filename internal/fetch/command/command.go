@@ -2,28 +2,39 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/fetch"
+	"github.com/millrace/millrace/internal/fetch/scrub"
 )
 
 // lingerLimit is how long the output may stay open after the program has ended.
 const lingerLimit = 10 * time.Second
+
+// flagName matches what names a value, in "--token X" and in "--token=X".
+var flagName = regexp.MustCompile(`^--?[\w-]+=?`)
 
 // Options describe a program.
 type Options struct {
 	Run     []string           `json:"run" required:"true" short:"true" doc:"The program and its arguments, run in the project's folder with no shell."`
 	Env     config.Map[string] `json:"env,omitempty" doc:"Variables to add to the program's environment."`
 	Timeout time.Duration      `json:"timeout,omitempty" default:"12h" doc:"How long the program may run."`
+
+	secrets *config.Secrets
 }
+
+// Conceal gives the options the project's variables, to keep out of the program's output.
+func (o *Options) Conceal(secrets *config.Secrets) { o.secrets = secrets }
 
 // Validate checks that there is a program to run.
 func (o *Options) Validate() error {
@@ -59,7 +70,7 @@ func (o *Options) Fetch(ctx context.Context, env fetch.Env, session fetch.Sessio
 		if _, known := session.Previous(found.Key()); !known {
 			round = round.Afresh()
 		}
-		err := o.run(ctx, env.Dir, round, func(output io.Reader) error { return session.Save(ctx, found, output) })
+		err := o.run(ctx, env, round, func(output io.Reader) error { return session.Save(ctx, found, output) })
 		if ctx.Err() != nil {
 			return fetch.Outcome{}, ctx.Err()
 		}
@@ -76,10 +87,11 @@ func (o *Options) Fetch(ctx context.Context, env fetch.Env, session fetch.Sessio
 }
 
 // run hands save the program's output, which ends in an error unless the program succeeds.
-func (o *Options) run(ctx context.Context, dir string, round fetch.Round, save func(io.Reader) error) error {
-	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
+func (o *Options) run(fetching context.Context, env fetch.Env, round fetch.Round, save func(io.Reader) error) error {
+	ctx, cancel := context.WithTimeout(fetching, o.Timeout)
 	defer cancel()
-	program := o.program(ctx, dir, round)
+	program := o.program(ctx, env.Dir, round)
+	given := o.given(program, env.TempDir)
 	output, sink := io.Pipe()
 	stderr := &tail{}
 	program.Stdout, program.Stderr = sink, stderr
@@ -89,11 +101,11 @@ func (o *Options) run(ctx context.Context, dir string, round fetch.Round, save f
 		defer close(ended)
 		err := runInGroup(program)
 		if err != nil {
-			err = fmt.Errorf("%s %s%s", program.Args[0], o.explain(ctx, err), stderr)
+			err = fmt.Errorf("%s %s%s", program.Args[0], o.explain(ctx, err), given.Text(stderr.String()))
 		}
 		sink.CloseWithError(err)
 	}()
-	err := save(output)
+	err := given.Document(fetching, output, save)
 	cancel()
 	output.Close()
 	<-ended
@@ -112,6 +124,23 @@ func (o *Options) program(ctx context.Context, dir string, round fetch.Round) *e
 		program.Env = append(program.Env, variable.Key+"="+round.Fill(variable.Value, nil))
 	}
 	return program
+}
+
+// given returns the secrets that the program can see.
+func (o *Options) given(program *exec.Cmd, tempDir string) *scrub.Set {
+	given := scrub.New(o.secrets, tempDir)
+	for i, argument := range program.Args[1:] {
+		var name string
+		if flag := program.Args[i]; flagName.MatchString(flag) && !strings.Contains(flag, "=") {
+			name = flag
+		}
+		given.Note(cmp.Or(flagName.FindString(argument), name), argument)
+	}
+	for _, variable := range o.Env {
+		given.Note(variable.Key, variable.Value)
+	}
+	given.NoteEnvironment(program.Env)
+	return given
 }
 
 func (o *Options) explain(ctx context.Context, err error) string {

@@ -51,6 +51,22 @@ func TestAValueStaysOneArgument(t *testing.T) {
 	}
 }
 
+func TestAPrintedSecretIsNotKept(t *testing.T) {
+	t.Setenv("INHERITED_TOKEN", "t0ken-of-the-shell")
+	secrets := &config.Secrets{}
+	secrets.Remember("LOGIN", "opensesame")
+	secrets.Remember("STATE", "Minnesota")
+	for _, end := range []string{"", "| gzip", ">&2; exit 1"} {
+		options := script(`echo "$1 $2 $INHERITED_TOKEN" ` + end)
+		options.Run = append(options.Run, "sh", "--password=opensesame", "Minnesota")
+		options.Conceal(secrets)
+		session := fetchtest.NewSession(t).Run(options, t.TempDir())
+		if got := session.Saved["command"].Body + session.Failed["command"].Error; !strings.Contains(got, "--password=${LOGIN} Minnesota ${INHERITED_TOKEN}") {
+			t.Errorf("%q: got %q", end, got)
+		}
+	}
+}
+
 func TestFailuresSayWhy(t *testing.T) {
 	slow := script("sleep 60")
 	slow.Timeout = 50 * time.Millisecond

@@ -23,9 +23,6 @@ func TestEveryKindRunsTheConformanceSuite(t *testing.T) {
 			continue
 		}
 		kind := path.Base(field.Type.Elem().PkgPath())
-		if kind == "events" {
-			continue // It has no publisher whose documents could change or go. Package pipeline tests its inbox.
-		}
 		tests, _ := filepath.Glob(filepath.Join("..", kind, "*_test.go"))
 		if !slices.ContainsFunc(tests, func(name string) bool {
 			code, _ := os.ReadFile(name)
@@ -61,6 +58,28 @@ func TestRounds(t *testing.T) {
 		}
 		if err != nil || strings.Join(got, " ") != c[2] {
 			t.Errorf("%s gives %q, %v; want %s", c[0], got, err, c[2])
+		}
+	}
+}
+
+func TestOnlyTheEndOfARangeToNowIsRecent(t *testing.T) {
+	for text, want := range map[string]string{
+		"{n: 2021..now}": "2024", "{n: 2021..now+1}": "2024 2025", "{n: 2021..2024}": "", "{n: {from: 2019, every: 2}}": "2023",
+		"{n: 2023..now, q: [a, b]}": "2024 2024", "{n: {from: 2024-01-01, every: month}}": "2024-03-01", "{n: {from: 2024-01-01, to: 2024-03-10, every: month}}": "",
+	} {
+		var names For
+		if err := config.Decode("s.yaml", []byte(text), &names, config.Env{}); err != nil {
+			t.Fatal(err)
+		}
+		rounds, err := combine(names, time.Time{}, time.Date(2024, 3, 10, 12, 0, 0, 0, time.UTC))
+		var got []string
+		for _, round := range rounds {
+			if round.Recent {
+				got = append(got, round.Texts["n"])
+			}
+		}
+		if err != nil || strings.Join(got, " ") != want {
+			t.Errorf("%s gives %q, %v; want %s", text, got, err, want)
 		}
 	}
 }

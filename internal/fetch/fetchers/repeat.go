@@ -46,6 +46,7 @@ func combine(names For, first, now time.Time) ([]fetch.Round, error) {
 			for _, value := range values {
 				product = append(product, fetch.Round{
 					Texts: union(round.Texts, value.Texts), Times: union(round.Times, value.Times), First: first,
+					Recent: round.Recent || value.Recent,
 				})
 			}
 		}

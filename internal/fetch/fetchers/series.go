@@ -93,7 +93,9 @@ func numbers(name, from, to, every string, now time.Time) ([]fetch.Round, error)
 	}
 	var rounds []fetch.Round
 	for n := first; n <= last; n += step {
-		rounds = append(rounds, single(name, fmt.Sprintf("%0*d", width, n)))
+		round := single(name, fmt.Sprintf("%0*d", width, n))
+		round.Recent = strings.HasPrefix(to, "now") && (n+step > last || n >= int64(now.Year()))
+		rounds = append(rounds, round)
 	}
 	return rounds, nil
 }
@@ -140,6 +142,7 @@ func (s *Series) windows(name string, now time.Time) ([]fetch.Round, error) {
 		}
 		start = next
 	}
+	rounds[len(rounds)-1].Recent = s.To == "now"
 	return rounds, nil
 }
 

@@ -64,6 +64,6 @@ func (o objects) ReadDir(name string) (entries []entry, _ error) {
 	return entries, nil
 }
 
-func (o objects) Open(name string) (io.ReadCloser, error) {
-	return o.bucket.Get(o.ctx, keyOf(name), 0, -1)
+func (o objects) Open(name string, offset int64) (io.ReadCloser, error) {
+	return o.bucket.Get(o.ctx, keyOf(name), offset, -1)
 }

@@ -6,16 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
-	"sync"
+	"io/fs"
 	"time"
 
 	"github.com/millrace/millrace/internal/fetch"
 )
 
+const (
+	// longestPause is how long after its last write a file's sender is surely done.
+	longestPause = time.Hour
+	// writeBlock divides the pieces in which programs copy files.
+	writeBlock = 4096
+)
+
 var (
 	errChanged = transient{errors.New("the file is still being written; run again once it is complete")}
-	errWriting = transient{errors.New("a program has the file open for writing; run again once it is complete, or set settle if it is never closed")}
+	errWriting = transient{errors.New("a program has the file open for writing; run again once it is closed, or fetch a copy if it never is")}
 )
 
 // file is one location on its way to the session.
@@ -28,16 +34,21 @@ type file struct {
 	state    entry
 	seen     time.Time
 	reported bool
+	// recent is Round.Recent.
+	recent bool
 }
 
 // look reports the file if it is unchanged.
 func (f *file) look(context.Context) error {
+	previous, known := f.run.session.Previous(f.found.Key())
 	if f.state.version == "" {
-		if err := f.check(); err != nil && !errors.Is(err, errChanged) {
+		if err := f.check(); f.recent && !known && errors.Is(err, fs.ErrNotExist) {
+			f.reported = true
+			return nil
+		} else if err != nil && !errors.Is(err, errChanged) {
 			return &fetch.BodyError{Err: err}
 		}
 	}
-	previous, known := f.run.session.Previous(f.found.Key())
 	if f.reported = known && !f.state.weak && previous.ETag == f.etag(); !f.reported {
 		return nil
 	}
@@ -75,84 +86,48 @@ func (f *file) check() error {
 	return nil
 }
 
-// settle waits until the file has been left alone for long enough to count as complete.
-func (f *file) settle(ctx context.Context) error {
+// settle waits until the file has been left alone for long enough to count as complete,
+// and reports whether its sender may all the same have only paused.
+func (f *file) settle(ctx context.Context) (unsure bool, err error) {
 	since := f.state.changed
 	// A server's clock may be ahead.
 	if since.IsZero() || since.After(f.seen) {
 		since = f.seen
 	}
-	wait := time.Until(since.Add(max(f.state.tick, cmp.Or(f.run.Settle, f.state.quiet))))
-	if wait <= 0 && !f.state.writing {
-		return nil
+	quiet := f.state.quiet
+	writing, known := f.from.hasWriter(f.name)
+	if known {
+		quiet = 0
 	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(wait):
+	quiet = cmp.Or(f.run.Settle, quiet)
+	if wait := time.Until(since.Add(max(f.state.tick, quiet))); wait > 0 {
+		if err := cmp.Or(pause(ctx, wait), f.check()); err != nil {
+			return false, err
+		}
+		writing, _ = f.from.hasWriter(f.name)
 	}
-	if err := f.check(); err != nil {
-		return err
+	if writing {
+		return false, errWriting
 	}
-	if f.state.writing && f.run.Settle == 0 {
-		return errWriting
-	}
-	return nil
+	// Most local files are saved at once by their own user, who expects a deleted row to go at once.
+	fromSender := f.run.Settle > 0 || f.from.scheme != "" || f.state.size%writeBlock == 0
+	return quiet > 0 && fromSender && !f.from.isBucket() && time.Since(since) < quiet+longestPause, nil
 }
 
 func (f *file) take(ctx context.Context) error {
-	if err := f.settle(ctx); err != nil {
-		return &fetch.BodyError{Err: err}
-	}
-	body, err := f.from.Open(f.name)
+	unsure, err := f.settle(ctx)
 	if err != nil {
 		return &fetch.BodyError{Err: err}
 	}
-	end := sync.OnceValue(body.Close)
-	defer func() { _ = end() }()
+	body := &wholeFile{file: f}
+	if err := body.open(); err != nil {
+		return &fetch.BodyError{Err: err}
+	}
+	defer func() { _ = body.end() }()
+	// A file without a date would be unsure on every run.
+	if unsure && !f.state.weak {
+		f.run.unsure.Store(true)
+	}
 	f.found.ETag, f.found.Published = f.etag(), f.state.published
-	return f.run.session.Save(ctx, f.found, &wholeFile{file: f, body: body, end: end})
-}
-
-// wholeFile reaches io.EOF only if all the bytes of one version have passed.
-type wholeFile struct {
-	file *file
-	body io.Reader
-	end  func() error
-	read int64
-	err  error
-}
-
-func (w *wholeFile) Read(p []byte) (n int, err error) {
-	if w.err != nil {
-		return 0, w.err
-	}
-	n, err = w.body.Read(p)
-	w.read += int64(n)
-	if errors.Is(err, io.EOF) {
-		w.err = cmp.Or(w.verify(), io.EOF)
-	} else if err != nil {
-		w.err = cut(err)
-	}
-	return n, w.err
-}
-
-func (w *wholeFile) verify() error {
-	if err := w.end(); err != nil {
-		return cut(err)
-	}
-	if err := w.file.check(); errors.Is(err, errChanged) {
-		return err
-	} else if err != nil {
-		return cut(err)
-	}
-	if size := w.file.state.size; size > 0 && w.read != size {
-		return cut(fmt.Errorf("got %d of %d bytes", w.read, size))
-	}
-	return nil
-}
-
-// cut does not wrap its cause, lest a reader take a connection's EOF for the file's.
-func cut(cause error) error {
-	return transient{errors.New("the file could not be read to its end: " + reason(cause))}
+	return f.run.session.Save(ctx, f.found, body)
 }

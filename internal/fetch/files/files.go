@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -23,7 +24,7 @@ func (o *Options) Fetch(ctx context.Context, env fetch.Env, session fetch.Sessio
 			return fetch.Outcome{}, err
 		}
 	}
-	return fetch.Outcome{}, ctx.Err()
+	return fetch.Outcome{Paged: run.unsure.Load()}, ctx.Err()
 }
 
 // run is one fetch.
@@ -34,6 +35,8 @@ type run struct {
 	sites   map[origin]site
 	// claimed holds what is reported already, since rounds can overlap.
 	claimed map[string]bool
+	// unsure means that a file was taken whose sender may only have paused.
+	unsure atomic.Bool
 }
 
 func (r *run) claim(key string) bool {
@@ -73,11 +76,11 @@ func (r *run) round(ctx context.Context, round fetch.Round) error {
 		slot, entries = at.locate(lasting), entries[len(entries)-1:]
 	}
 
-	var files []*file
+	files, values := make([]*file, 0, len(entries)), round.Values()
 	for _, listed := range entries {
-		found := fetch.Found{Location: at.locate(listed.name), Slot: slot, Values: round.Values()}
+		found := fetch.Found{Location: at.locate(listed.name), Slot: slot, Values: values}
 		if r.claim(found.Location) {
-			files = append(files, &file{run: r, from: from, name: listed.name, found: found, state: listed, seen: time.Now()})
+			files = append(files, &file{run: r, from: from, name: listed.name, found: found, state: listed, seen: time.Now(), recent: round.Recent})
 		}
 	}
 	// All are looked at before any is taken, so that their waits run side by side.
@@ -87,33 +90,38 @@ func (r *run) round(ctx context.Context, round fetch.Round) error {
 	return each(ctx, from.workers, slices.DeleteFunc(files, func(f *file) bool { return f.reported }), (*file).take)
 }
 
-// each applies step to the files, and reports what goes wrong at the publisher as their failures.
+// each applies step to the files. The workers last, since a goroutine for each tiny file would spend its time growing its stack.
 func each(ctx context.Context, workers int, files []*file, step func(*file, context.Context) error) error {
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
-	for _, f := range files {
-		if running.Err() != nil {
-			break
-		}
-		group.Go(func() error {
-			_, err := retry(running, func() (bool, error) { return true, step(f, running) })
-			unreadable, ok := errors.AsType[*fetch.BodyError](err)
-			switch {
-			case !ok:
-				return err
-			case running.Err() != nil:
-				return running.Err()
+	var taken atomic.Int64
+	for range min(workers, len(files)) {
+		group.Go(func() (err error) {
+			for next := taken.Add(1); next <= int64(len(files)) && err == nil && running.Err() == nil; next = taken.Add(1) {
+				err = files[next-1].attempt(running, step)
 			}
-			// A failure names a location, not its slot, so only Listing keeps the slot from being called gone.
-			f.run.session.Fail(fetch.Failure{Location: f.found.Location, Error: reason(unreadable.Err), Listing: f.found.Slot != ""})
-			f.reported = true
-			return nil
+			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	return ctx.Err()
+}
+
+// attempt reports what goes wrong at the publisher as the file's failure.
+func (f *file) attempt(ctx context.Context, step func(*file, context.Context) error) error {
+	_, err := retry(ctx, func() (bool, error) { return true, step(f, ctx) })
+	unreadable, ok := errors.AsType[*fetch.BodyError](err)
+	switch {
+	case !ok:
+		return err
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	// A failure names a location, not its slot, so only Listing keeps the slot from being called gone.
+	f.run.session.Fail(fetch.Failure{Location: f.found.Location, Error: reason(unreadable.Err), Listing: f.found.Slot != ""})
+	f.reported = true
+	return nil
 }
 
 // reason leaves out the absolute path, which is not the location and differs between machines.

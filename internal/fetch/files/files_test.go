@@ -134,7 +134,9 @@ func TestAFileThatChangesWhileRead(t *testing.T) {
 }
 
 func TestAHalfWrittenFileIsAFailure(t *testing.T) {
-	dir, options := t.TempDir(), &Options{Path: "*.csv"}
+	t.Parallel()
+	// However long its sender pauses.
+	dir, options := t.TempDir(), &Options{Path: "*.csv", Settle: time.Millisecond}
 	write(t, dir, "b.csv", "whole")
 	writer, err := os.Create(resolve(dir, "a.csv"))
 	must(t, err)
@@ -150,6 +152,29 @@ func TestAHalfWrittenFileIsAFailure(t *testing.T) {
 	if session = session.Next().Run(options, dir); len(session.Saved) != 1 || len(session.Failed) > 0 {
 		t.Errorf("once closed: saved %q, failed %v", session.Bodies(), session.Failed)
 	}
+}
+
+func TestAFileWhoseSenderMayHavePausedShowsNothingGone(t *testing.T) {
+	dir, options := t.TempDir(), &Options{Path: "*.csv", Settle: time.Millisecond}
+	session := fetchtest.NewSession(t)
+	for _, body := range []string{"half", "half and the rest"} {
+		write(t, dir, "a.csv", body)
+		if session = session.Next().Run(options, dir); !session.Outcome.Paged || session.Saved["a.csv"].Body != body {
+			t.Errorf("saved %q with %+v", session.Bodies(), session.Outcome)
+		}
+	}
+	if session.Next().Run(options, dir).Outcome.Paged || fetchtest.NewSession(t).Run(&Options{Path: "*.csv"}, dir).Outcome.Paged {
+		t.Error("a file that has stayed the same, or that was saved here, is in doubt")
+	}
+}
+
+func TestWhatIsNotPublishedYet(t *testing.T) {
+	dir := t.TempDir()
+	fetchtest.Unpublished(t, fetchtest.Single{Fetcher: &Options{Path: "{year}.csv"}, Dir: dir}, func(published bool) {
+		if write(t, dir, "2024.csv", "a"); !published {
+			must(t, os.Remove(resolve(dir, "2024.csv")))
+		}
+	})
 }
 
 func TestRoundsFillThePath(t *testing.T) {

@@ -192,12 +192,12 @@ func (s *ftpServer) ReadDir(name string) (entries []entry, _ error) {
 	return entries, nil
 }
 
-func (s *ftpServer) Open(name string) (io.ReadCloser, error) {
+func (s *ftpServer) Open(name string, offset int64) (io.ReadCloser, error) {
 	client, err := s.get()
 	if err != nil {
 		return nil, err
 	}
-	response, err := client.Retr(path.Join(s.home, name))
+	response, err := client.RetrFrom(path.Join(s.home, name), uint64(offset))
 	if err != nil {
 		return nil, s.check(err)
 	}

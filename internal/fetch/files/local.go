@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -27,8 +28,7 @@ func resolve(dir, name string) string {
 
 // Stat goes by the change time. Unlike the modification time, a tool that copies a file over another cannot set it back.
 func (l local) Stat(name string) (entry, error) {
-	path := resolve(l.dir, name)
-	info, err := os.Stat(path)
+	info, err := os.Stat(resolve(l.dir, name))
 	if err != nil {
 		return entry{}, err
 	}
@@ -42,11 +42,6 @@ func (l local) Stat(name string) (entry, error) {
 	} else if found.changed.Nanosecond() == 0 {
 		found.tick = coarseTick
 	}
-	if info.Mode().IsRegular() {
-		if writing, known := hasWriter(path); known {
-			found.writing, found.quiet = writing, 0
-		}
-	}
 	return found, nil
 }
 
@@ -58,4 +53,11 @@ func (l local) ReadDir(name string) (entries []entry, _ error) {
 	return entries, err
 }
 
-func (l local) Open(name string) (io.ReadCloser, error) { return os.Open(resolve(l.dir, name)) }
+// Open does not block, even if a pipe has taken the file's place. That also spares four system calls.
+func (l local) Open(name string, offset int64) (io.ReadCloser, error) {
+	file, err := os.OpenFile(resolve(l.dir, name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	return transfer{io.NewSectionReader(file, offset, 1<<62), file.Close}, nil
+}

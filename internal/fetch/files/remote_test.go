@@ -147,24 +147,73 @@ func TestAPasswordIsNotRepeated(t *testing.T) {
 	}
 }
 
-func TestACutTransferIsRetriedAndThenFails(t *testing.T) {
+func TestACutConnectionIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	server, body := testenv.SFTP(t), strings.Repeat("x", 200_000)
 	publish(t, server.Dir, "a.csv", body)
 	address, err := url.Parse(server.URL)
 	must(t, err)
-	for cuts, want := range map[int][]string{1: {body}, attempts: nil} {
-		relay := cuttingRelay(t, address.Host, cuts)
-		options := &Options{Path: strings.Replace(server.URL, address.Host, relay, 1) + "/*.csv", KeyFile: server.KeyFile, HostKey: server.HostKeys[0]}
-		session := fetchtest.NewSession(t).Run(options, "")
-		if !slices.Equal(session.Bodies(), want) || len(session.Failed) != 1-len(want) {
-			t.Errorf("after %d cuts: saved %d, failed %v", cuts, len(session.Saved), session.Failed)
-		}
+	options := &Options{Path: strings.Replace(server.URL, address.Host, cuttingRelay(t, address.Host), 1) + "/*.csv", KeyFile: server.KeyFile, HostKey: server.HostKeys[0]}
+	if session := fetchtest.NewSession(t).Run(options, ""); !slices.Equal(session.Bodies(), []string{body}) {
+		t.Errorf("saved %d, failed %v", len(session.Saved), session.Failed)
 	}
 }
 
-// cuttingRelay ends its first connections after 100 KB.
-func cuttingRelay(t *testing.T, server string, cuts int) string {
+// cutting ends each transfer after three bytes.
+type cutting struct {
+	store
+	onCut func()
+}
+
+func (c cutting) Open(name string, offset int64) (io.ReadCloser, error) {
+	body, err := c.store.Open(name, offset)
+	if err != nil {
+		return nil, err
+	}
+	return transfer{io.LimitReader(body, 3), func() error {
+		c.onCut()
+		return body.Close()
+	}}, nil
+}
+
+func readInPieces(t *testing.T, options *Options, onCut func()) (string, error) {
+	at, name, err := options.split(options.Path)
+	must(t, err)
+	from, err := options.open(t.Context(), "", at)
+	must(t, err)
+	state, err := from.Stat(name)
+	must(t, err)
+	from.store = cutting{from.store, onCut}
+	body := &wholeFile{file: &file{from: from, name: name, state: state}}
+	must(t, body.open())
+	content, err := io.ReadAll(body)
+	return string(content), err
+}
+
+func TestACutTransferGoesOnWhileTheFileIsTheSame(t *testing.T) {
+	t.Parallel()
+	const body = "abcdefgh"
+	onEachServer(t, func(t *testing.T, start func(*testing.T, string) (*Options, string)) {
+		options, dir := start(t, "/a.csv")
+		publish(t, dir, "a.csv", body)
+		if got, err := readInPieces(t, options, func() {}); got != body || err != nil {
+			t.Errorf("got %q, %v", got, err)
+		}
+		if got, err := readInPieces(t, options, func() { publish(t, dir, "a.csv", "ABCDEFGH") }); got != "abc" || !isTransient(err) {
+			t.Errorf("from a file that changed, got %q, %v", got, err)
+		}
+	})
+	t.Run("s3", func(t *testing.T) {
+		address := testenv.S3(t)
+		put(t, address, "a.csv", body)
+		if got, err := readInPieces(t, &Options{Path: address + "/a.csv"}, func() {}); got != body || err != nil {
+			t.Errorf("got %q, %v", got, err)
+		}
+	})
+}
+
+// cuttingRelay ends its first connection after 100 KB.
+func cuttingRelay(t *testing.T, server string) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
@@ -179,7 +228,7 @@ func cuttingRelay(t *testing.T, server string, cuts int) string {
 				return
 			}
 			limit := int64(1 << 30)
-			if count < cuts {
+			if count == 0 {
 				limit = 100_000
 			}
 			go func() { _, _ = io.Copy(far, near); far.Close() }()

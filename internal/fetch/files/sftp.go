@@ -171,7 +171,7 @@ func (s *sftpServer) ReadDir(name string) (entries []entry, _ error) {
 	return entries, s.check(err)
 }
 
-func (s *sftpServer) Open(name string) (io.ReadCloser, error) {
+func (s *sftpServer) Open(name string, offset int64) (io.ReadCloser, error) {
 	client, err := s.get()
 	if err != nil {
 		return nil, err
@@ -180,6 +180,7 @@ func (s *sftpServer) Open(name string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, s.check(err)
 	}
+	_, _ = file.Seek(offset, io.SeekStart) // From the start, it only sets a number.
 	// A small file would pay for the buffer with needless requests.
 	size := int64(readAhead)
 	if info, err := file.Stat(); err == nil && info.Size() > 0 {

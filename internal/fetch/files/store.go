@@ -9,8 +9,6 @@ import (
 	"net"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"github.com/millrace/millrace/internal/stall"
 )
 
@@ -28,8 +26,8 @@ type store interface {
 	Stat(name string) (entry, error)
 	// ReadDir may leave out an entry's version.
 	ReadDir(name string) ([]entry, error)
-	// Open's reader reports a cut transfer from Read or from Close.
-	Open(name string) (io.ReadCloser, error)
+	// Open reads from an offset. Its reader reports a cut transfer from Read or from Close.
+	Open(name string, offset int64) (io.ReadCloser, error)
 }
 
 // site is a store, and how to use it.
@@ -38,6 +36,14 @@ type site struct {
 	origin
 	// workers is how many goroutines may use the store at once.
 	workers int
+}
+
+// hasWriter reports whether a program has the file open for writing, where that can be known.
+func (s site) hasWriter(name string) (writing, known bool) {
+	if here, ok := s.store.(local); ok {
+		return hasWriter(resolve(here.dir, name))
+	}
+	return false, false
 }
 
 // open connects to nothing yet. Connections end with ctx.
@@ -75,8 +81,6 @@ type entry struct {
 	tick    time.Duration
 	// quiet is how long the file must by default stay unchanged to count as complete.
 	quiet time.Duration
-	// writing means that a program has the file open for writing.
-	writing bool
 }
 
 // serverEntry describes a file on a server that gives times in whole seconds.
@@ -105,15 +109,20 @@ func isTransient(err error) bool {
 
 // retry repeats try, with growing pauses, while it fails in a transient way.
 func retry[T any](ctx context.Context, try func() (T, error)) (result T, err error) {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.Multiplier = firstBackoff, 2
-	_, _ = backoff.Retry(ctx, func() (bool, error) {
-		if result, err = try(); isTransient(err) {
-			return false, err
-		}
-		return true, nil
-	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(attempts), backoff.WithMaxElapsedTime(0))
+	result, err = try()
+	for attempt := 1; attempt < attempts && isTransient(err) && pause(ctx, firstBackoff<<(attempt-1)) == nil; attempt++ {
+		result, err = try()
+	}
 	return result, err
+}
+
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(length):
+		return nil
+	}
 }
 
 // link is one connection to a server, made when it is needed and again after it breaks.

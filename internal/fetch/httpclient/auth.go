@@ -127,16 +127,16 @@ func (c *credentials) useOAuth2(options OAuth2, guard *guard) {
 }
 
 func (c *credentials) addTo(ctx context.Context, header http.Header) error {
-	scrubber := scrubberOf(ctx)
+	sent := Sent(ctx)
 	maps.Copy(header, c.header)
-	scrubber.noteCredentials(c.header, c.secrets...)
+	noteCredentials(sent, c.header, c.secrets...)
 	if c.grant == nil {
 		return nil
 	}
 	token, err := c.currentToken(ctx)
 	if err == nil {
 		header.Set("Authorization", authorization(token))
-		scrubber.noteCredentials(nil, token.AccessToken)
+		noteCredentials(sent, nil, token.AccessToken)
 	}
 	return err
 }

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -157,6 +159,10 @@ func (c *Client) deliver(ctx context.Context, request Request, answer *http.Resp
 	unchanged := status == http.StatusNotModified && request.Known.addTo(http.Header{}, request.URL)
 	if status != http.StatusOK && status != http.StatusCreated && status != http.StatusNonAuthoritativeInfo && !unchanged {
 		return c.refusal(request.URL, answer)
+	}
+	// The transport undoes gzip, and zstd is opened as a container. Other values than these are mistakes, such as a charset.
+	if coding := strings.ToLower(answer.Header.Get("Content-Encoding")); !unchanged && slices.Contains([]string{"br", "deflate", "compress"}, coding) {
+		return fmt.Errorf("the server sent Content-Encoding: %s, which was not asked for and cannot be read", coding)
 	}
 	return handle(&Response{URL: request.URL, Status: status, Header: answer.Header, Body: body, NotModified: unchanged})
 }

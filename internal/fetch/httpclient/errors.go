@@ -36,6 +36,9 @@ func (e StatusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", int(e), http.StatusText(int(e))))
 }
 
+// IsNotFound reports whether the server has answered 404.
+func IsNotFound(err error) bool { return errors.Is(err, StatusError(http.StatusNotFound)) }
+
 func (e StatusError) mayPass() bool {
 	return e >= 500 || e == http.StatusTooManyRequests || e == http.StatusRequestTimeout || e == http.StatusAccepted
 }
@@ -46,7 +49,7 @@ func (c *Client) refusal(target *url.URL, answer *http.Response) error {
 	if !err.mayPass() {
 		return err
 	}
-	pause := retryAfter(answer.Header)
+	pause := RetryAfter(answer.Header)
 	c.limiter.Report(target.Host, answer.StatusCode, pause)
 	if tooLong := checkPause(pause); tooLong != nil {
 		return fmt.Errorf("%w: %w", err, tooLong)
@@ -54,7 +57,8 @@ func (c *Client) refusal(target *url.URL, answer *http.Response) error {
 	return Transient(err)
 }
 
-func retryAfter(header http.Header) time.Duration {
+// RetryAfter returns the pause that an answer asks for, in seconds or as a date. It is 0 or less if there is none.
+func RetryAfter(header http.Header) time.Duration {
 	value := header.Get("Retry-After")
 	// Out of range, ParseUint gives the largest value, which is over the limit as it should be.
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/millrace/millrace/internal/config"
 )
@@ -26,14 +25,9 @@ func (c *Client) HasSession() bool { return c.hasCookies.Load() || c.credentials
 
 // HandOver describes the client, and the scrubbing under ctx.
 func (c *Client) HandOver(ctx context.Context) Handover {
-	var h Handover
+	h := Handover{Scrubbed: Sent(ctx).Variables()}
 	for _, host := range slices.Sorted(maps.Keys(c.guard.named)) {
 		h.Reaches = append(h.Reaches, c.guard.reachOf(ctx, host))
-	}
-	for _, replacement := range slices.Compact(slices.Sorted(maps.Values(scrubberOf(ctx).current()))) {
-		if name, ok := strings.CutPrefix(replacement, "${"); ok {
-			h.Scrubbed = append(h.Scrubbed, strings.TrimSuffix(name, "}"))
-		}
 	}
 	return h
 }
@@ -49,13 +43,13 @@ func (c *Client) TakeOver(ctx context.Context, h Handover, earlier []Request) er
 			c.guard.reaches.Store(host, h.Reaches[i])
 		}
 	}
-	s := scrubberOf(ctx)
+	sent := Sent(ctx)
 	for _, name := range h.Scrubbed {
-		s.add(s.variables[name], "${"+name+"}")
+		sent.AddVariable(name)
 	}
-	s.noteCredentials(c.credentials.header, c.credentials.secrets...)
+	noteCredentials(sent, c.credentials.header, c.credentials.secrets...)
 	for _, request := range earlier {
-		s.noteRequest(request)
+		noteRequest(sent, request)
 	}
 	return nil
 }

@@ -42,3 +42,6 @@ func (r Rate) spacing() time.Duration {
 	}
 	return r.interval
 }
+
+// Unlimited reports whether requests follow each other without a pause.
+func (r Rate) Unlimited() bool { return r.spacing() == 0 }

@@ -29,7 +29,7 @@ func (c *Client) sendOnce(ctx context.Context, request Request) (*http.Response,
 	if err != nil {
 		return nil, err
 	}
-	scrubberOf(ctx).noteRequest(request)
+	noteRequest(Sent(ctx), request)
 	outgoing := &http.Request{Method: cmp.Or(request.Method, http.MethodGet), URL: request.URL, Header: header, Host: header.Get("Host")}
 	if len(request.Body) > 0 {
 		outgoing.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(request.Body)), nil }

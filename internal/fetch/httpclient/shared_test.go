@@ -163,7 +163,7 @@ func TestAHandoverKeepsWhatAHostFirstResolvedTo(t *testing.T) {
 	})
 	run, worker := newClient(t, server.URL), newClient(t, server.URL)
 	run.guard.reaches.Store(run.guard.start, public)
-	ctx := (&Options{}).Scrubbing(t.Context())
+	ctx := (&Options{}).Scrubbing(t.Context(), "")
 	if err := worker.TakeOver(ctx, run.HandOver(ctx), nil); err != nil {
 		t.Fatal(err)
 	}

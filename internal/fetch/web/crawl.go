@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/millrace/millrace/internal/fetch"
 	"github.com/millrace/millrace/internal/fetch/browser"
@@ -34,8 +33,7 @@ type crawl struct {
 	assign    func(download *visit)
 	downloads sync.WaitGroup
 	stop      context.CancelCauseFunc
-	// unreadable counts the downloads that the format refused at every attempt.
-	unreadable *atomic.Int32
+	trials    *trials
 }
 
 // stage is a step with its pages under way.
@@ -49,7 +47,7 @@ type stage struct {
 }
 
 func (o *Options) newCrawl(env fetch.Env, session fetch.Session, client *httpclient.Client, steps []*step) *crawl {
-	c := &crawl{options: o, env: env, session: session, client: client, incremental: o.Incremental(), unreadable: &atomic.Int32{}}
+	c := &crawl{options: o, env: env, session: session, client: client, incremental: o.Incremental(), trials: &trials{}}
 	for _, step := range steps {
 		c.stages = append(c.stages, &stage{step: step})
 	}
@@ -190,7 +188,7 @@ func (c *crawl) perform(ctx context.Context, v *visit) {
 	if failed, fatal := errors.AsType[archiveError](err); fatal {
 		c.stop(failed.error)
 	}
-	if v.failed = err != nil; v.failed && ctx.Err() == nil {
+	if v.failed = err != nil; v.failed && ctx.Err() == nil && (!httpclient.IsNotFound(err) || !v.mayBeUnpublished()) {
 		c.session.Fail(fetch.Failure{Location: v.location, Error: err.Error(), Listing: v.step.lists()})
 	}
 	if v.step.lists() {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/fetch"
+	"github.com/millrace/millrace/internal/fetch/fetchtest"
 )
 
 func TestValuesAreCarriedFromTheirOwnRow(t *testing.T) {
@@ -181,20 +182,37 @@ func TestAnErrorPageIsTriedAgain(t *testing.T) {
 	expectFailure(t, session.Next().Run(s.options(t, "/a.csv", ""), ""), false, "web page")
 }
 
-func TestASmallPageThatTheFormatRefusesIsTriedAgain(t *testing.T) {
-	var bad atomic.Int32
-	s := script(t, func(http.ResponseWriter, *http.Request) string {
-		if bad.Add(-1) >= 0 {
-			return "Back at noon"
+func TestAPageThatTheFormatRefusesIsTriedAgain(t *testing.T) {
+	for _, errorPage := range []string{"Back at noon", strings.Repeat("Back at noon", smallBytes)} {
+		var bad atomic.Int32
+		s := script(t, func(http.ResponseWriter, *http.Request) string {
+			if bad.Add(-1) >= 0 {
+				return errorPage
+			}
+			return "7"
+		})
+		for errorPages, want := range map[int32]string{3: "7", 4: errorPage} {
+			session := newSession(t)
+			session.Env.Count = func(page []byte, _ string) (int, error) { return strconv.Atoi(string(page)) }
+			bad.Store(errorPages)
+			expect(t, session.Run(s.options(t, "/", ""), "").Bodies(), want)
 		}
-		return "7"
-	})
-	for errorPages, want := range map[int32]string{3: "7", 4: "Back at noon"} {
-		session := newSession(t)
-		session.Env.Count = func(page []byte, _ string) (int, error) { return strconv.Atoi(string(page)) }
-		bad.Store(errorPages)
-		expect(t, session.Run(s.options(t, "/", ""), "").Bodies(), want)
 	}
+}
+
+func TestWhatIsNotPublishedYet(t *testing.T) {
+	s := newSite(t, map[string]string{})
+	fetchtest.Unpublished(t, fetchtest.Single{Fetcher: s.options("/{year}")}, func(published bool) {
+		s.edit(func() { s.text["/2024"] = map[bool]string{true: "a", false: missing}[published] })
+	})
+}
+
+func TestAnEncodingThatWasNotAskedForIsRefused(t *testing.T) {
+	s := script(t, func(w http.ResponseWriter, _ *http.Request) string {
+		w.Header().Set("Content-Encoding", "br")
+		return "a"
+	})
+	expectFailure(t, newSession(t).Run(s.options(t, "/", ""), ""), false, "Content-Encoding: br")
 }
 
 func TestRobotsAreObeyed(t *testing.T) {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -16,9 +15,7 @@ import (
 const (
 	// vettedBytes is how much of a download is enough to tell a web page.
 	vettedBytes = 1024
-	// smallBytes is the size under which a download is tried on the format at once. Trying all would read each twice.
-	smallBytes = 8 << 10
-	// maxDoubts is how often a small download that the format refuses is asked for again.
+	// maxDoubts is how often a download that the format refuses is asked for again.
 	maxDoubts = 3
 	// maxUnreadable downloads that stay so suggest that the fault is the mapping's, and end the asking.
 	maxUnreadable = 8
@@ -26,7 +23,7 @@ const (
 	maxErrorPageSize = 4 << 20
 )
 
-var peekers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, smallBytes) }}
+var starts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // download fetches a page that leads nowhere, and does not parse it.
 func (v *visit) download(ctx context.Context) error {
@@ -113,49 +110,43 @@ func (v *visit) vouch(start []byte, charset string) int64 {
 
 // askAgain says why a document is worth another request. One that stays unreadable is archived, and fails when it is read.
 func (v *visit) askAgain(content []byte, charset string) error {
-	if v.env.Count == nil || v.env.Preview || v.unreadable.Load() >= maxUnreadable {
+	if v.env.Count == nil || v.env.Preview || !v.trials.wants(content) {
 		return nil
 	}
 	_, err := v.env.Count(content, charset)
+	if v.options.Rate.Unlimited() {
+		v.trials.note(content, err == nil)
+	}
 	if err == nil {
 		return nil
 	}
 	if v.doubts++; v.doubts > maxDoubts {
-		v.unreadable.Add(1)
+		v.trials.unreadable.Add(1)
 		return nil
 	}
 	return err
 }
 
 func (v *visit) store(ctx context.Context, response *httpclient.Response) error {
-	body := peekers.Get().(*bufio.Reader)
-	body.Reset(response.Body)
-	defer func() {
-		body.Reset(nil)
-		peekers.Put(body)
-	}()
-	head, err := body.Peek(smallBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
+	buffer := starts.Get().(*bytes.Buffer)
+	defer starts.Put(buffer)
+	buffer.Reset()
+	if _, err := buffer.ReadFrom(io.LimitReader(response.Body, maxErrorPageSize+1)); err != nil {
 		return err
 	}
+	start, found := buffer.Bytes(), v.describe(response)
 	if v.env.Vet != nil {
-		if err := v.env.Vet(head[:min(len(head), vettedBytes)]); err != nil {
+		if err := v.env.Vet(start[:min(len(start), vettedBytes)]); err != nil {
 			return httpclient.Transient(err)
 		}
 	}
-	found := v.describe(response)
-	if len(head) < smallBytes {
-		if err := v.askAgain(head, found.Charset); err != nil {
-			return httpclient.Transient(err)
-		}
+	if err := v.askAgain(start, found.Charset); err != nil {
+		return httpclient.Transient(err)
 	}
-	if v.options.Refetch.always() || v.volatile {
-		return v.save(ctx, found, httpclient.Scrub(ctx, body))
+	if !v.options.Refetch.always() && !v.volatile {
+		found.Checked = v.vouch(start, found.Charset)
 	}
-	start, err := readUpTo(body, maxErrorPageSize)
-	if err != nil {
-		return err
-	}
-	found.Checked = v.vouch(start, found.Charset)
-	return v.save(ctx, found, httpclient.Scrub(ctx, io.MultiReader(bytes.NewReader(start), body)))
+	return httpclient.Sent(ctx).Document(ctx, io.MultiReader(buffer, response.Body), func(body io.Reader) error {
+		return v.save(ctx, found, body)
+	})
 }

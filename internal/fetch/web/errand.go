@@ -65,7 +65,7 @@ func (o *Options) fingerprint(l *link) uint16 {
 
 // pack reports whether another process can make the visit, and needs to.
 func (d *dispatcher) pack(ctx context.Context, v *visit) (offer, bool) {
-	if v.post != nil || v.answers || v.prepare(ctx) != nil || v.archived && v.needsNoRequest() {
+	if v.post != nil || v.answers || v.prepare(ctx) != nil || v.mayBeUnpublished() || v.archived && v.needsNoRequest() {
 		return offer{}, false
 	}
 	page := errandPage{

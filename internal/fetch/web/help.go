@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/millrace/millrace/internal/fetch"
@@ -17,10 +16,10 @@ const guestStay = time.Minute
 
 // guest is another process's crawl. Its errands share connections, robots.txt and the limit on requests at once.
 type guest struct {
-	client     *httpclient.Client
-	places     chan struct{}
-	unreadable atomic.Int32
-	stays      int
+	client *httpclient.Client
+	places chan struct{}
+	trials trials
+	stays  int
 	// starting makes errands end one after the other, so that one is under way while the next is sent.
 	starting sync.Mutex
 }
@@ -69,7 +68,7 @@ func (o *Options) Help(ctx context.Context, env fetch.Env, session fetch.Session
 		return nil, err
 	}
 	defer leave()
-	ctx, stop := context.WithCancelCause(o.Scrubbing(ctx))
+	ctx, stop := context.WithCancelCause(o.Scrubbing(ctx, env.TempDir))
 	defer stop(nil)
 
 	var visits []*visit
@@ -77,7 +76,7 @@ func (o *Options) Help(ctx context.Context, env fetch.Env, session fetch.Session
 	for _, page := range e.Pages {
 		// Each has a crawl to itself, as which of them may keep a page is for the run to say.
 		c := o.newCrawl(env, session, g.client, steps)
-		c.stop, c.unreadable = stop, &g.unreadable
+		c.stop, c.trials = stop, &g.trials
 		l, err := page.unpack(o, reveal, c.begin(e.Rounds[page.Round].unpack(reveal)).round)
 		if err != nil {
 			return nil, err

@@ -78,7 +78,11 @@ func (v *visit) receive(ctx context.Context, response *httpclient.Response) erro
 	if err != nil || repeat {
 		return err
 	}
-	described, scrubbed := v.describe(response), httpclient.ScrubBytes(ctx, content)
+	scrubbed, err := httpclient.Sent(ctx).Bytes(ctx, content)
+	if err != nil {
+		return err
+	}
+	described := v.describe(response)
 	if !bytes.Equal(scrubbed, content) {
 		described.ETag, described.Modified = scrubbedMark, withLanding("", v.landingOf(response))
 	}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/fetch"
 	"github.com/millrace/millrace/internal/fetch/fetchtest"
 	"github.com/millrace/millrace/internal/fetch/httpclient"
@@ -76,12 +74,7 @@ func (s *scripted) requests() []string {
 
 func (s *scripted) options(t *testing.T, path, more string) *Options {
 	t.Helper()
-	options := &Options{}
-	text := fmt.Sprintf("{url: '%s%s', rate: unlimited, %s}", s.url, path, more)
-	if err := config.Decode("s.yaml", []byte(text), options, config.Env{}); err != nil {
-		t.Fatal(err)
-	}
-	return options
+	return fetchtest.HTTPOptions[Options](t, s.url+path, more)
 }
 
 // newSession reads a page as having a record for each <b>, and repeats the fetch for the years.

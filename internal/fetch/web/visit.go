@@ -112,6 +112,9 @@ func (v *visit) render(ctx context.Context, handle func(*httpclient.Response) er
 // archiveError is the session's own trouble, which ends the fetch.
 type archiveError struct{ error }
 
+// mayBeUnpublished reports whether a 404 would only mean that the page is still to come.
+func (v *visit) mayBeUnpublished() bool { return v.round.Recent && v.from == nil && !v.archived }
+
 func (v *visit) passage() bool { return !v.step.read || v.unread }
 
 func (v *visit) describe(response *httpclient.Response) fetch.Found {
@@ -150,7 +153,7 @@ func (v *visit) save(ctx context.Context, found fetch.Found, body io.Reader) err
 }
 
 func scrubText(ctx context.Context, text string) string {
-	return string(httpclient.ScrubBytes(ctx, []byte(text)))
+	return httpclient.Sent(ctx).Text(text)
 }
 
 // keep reports the archived version, under what this run knows of it.

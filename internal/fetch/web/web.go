@@ -110,7 +110,7 @@ func (o *Options) Fetch(ctx context.Context, env fetch.Env, session fetch.Sessio
 	if env.Preview {
 		rounds = rounds[:1]
 	}
-	ctx = o.Scrubbing(ctx)
+	ctx = o.Scrubbing(ctx, env.TempDir)
 	client, err := o.newClient(env, rounds[0])
 	if err != nil {
 		return fetch.Outcome{}, err
