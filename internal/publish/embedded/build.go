@@ -132,6 +132,7 @@ func newTextBuilder(fields, documents int) *textBuilder {
 }
 
 func (b *textBuilder) add(doc, field int, text string) {
+	field = min(field, maxSearchFields-1)
 	length := &b.lengths[field][doc]
 	for _, w := range b.split(text) {
 		b.postings.add(w.text, posting{uint16(doc), uint8(field), 1})

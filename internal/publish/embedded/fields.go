@@ -84,12 +84,13 @@ func (p *picker) member(key string) *picker {
 	return &picker{paths: p.paths}
 }
 
-// searched counts the fields whose words are found. The layout's Rest is one, the last.
+// searched counts the fields that are ranked apart. The layout's Rest is one, the last.
 func searched(layout target.Layout) int {
+	count := len(layout.Search)
 	if layout.Rest {
-		return len(layout.Search) + 1
+		count++
 	}
-	return len(layout.Search)
+	return min(count, maxSearchFields)
 }
 
 // storedColumns is the fields whose columns are written with a segment. A reader makes any other when first asked.

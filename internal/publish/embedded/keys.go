@@ -95,23 +95,22 @@ func numberOf(key []byte) decimal.Decimal {
 	return decimal.RequireFromString(sign + string(digits)).Shift(int32(exponent - len(digits)))
 }
 
-// scaledNumberOf is numberOf, with the same exponent for all the usual amounts: adding those needs no rescaling.
-func scaledNumberOf(key []byte, scale int) decimal.Decimal {
+// unitsOf reads the usual amounts, which are not negative, as whole units of a scale. Adding those allocates nothing.
+func unitsOf(key []byte, scale int) (units int64, ok bool) {
 	const int64Digits = 18
 	if key[0] != positiveKey {
-		return numberOf(key)
+		return 0, key[0] == zeroKey
 	}
 	length, digits := int(binary.BigEndian.Uint16(key[1:]))-exponentBias+scale, key[3:]
 	if length < len(digits) || length > int64Digits {
-		return numberOf(key)
+		return 0, false
 	}
-	var units int64
 	for i := range length {
 		if units *= 10; i < len(digits) {
 			units += int64(digits[i] - '0')
 		}
 	}
-	return decimal.New(units, int32(-scale))
+	return units, true
 }
 
 // valueOf spells a key as a filter would name it.

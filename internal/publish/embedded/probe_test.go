@@ -3,6 +3,7 @@ package embedded
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/shopspring/decimal"
@@ -13,7 +14,11 @@ func TestScalingKeepsEveryNumber(t *testing.T) {
 	for range 5000 {
 		text := fmt.Sprintf("%de%d", random.Int64()>>random.IntN(64)*int64(1-2*random.IntN(2)), random.IntN(20)-12)
 		key, _ := appendNumberKey(nil, text)
-		if got := scaledNumberOf(key, random.IntN(6)); !got.Equal(decimal.RequireFromString(text)) {
+		// So many overflow the units.
+		const times = 100
+		total, scale := &cell{}, random.IntN(6)
+		total.add(slices.Repeat([][]byte{key}, times), scale)
+		if got := total.sum(scale); !got.Equal(decimal.RequireFromString(text).Mul(decimal.NewFromInt(times))) {
 			t.Fatalf("%s became %s", text, got)
 		}
 	}

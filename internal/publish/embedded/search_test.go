@@ -3,8 +3,11 @@ package embedded
 import (
 	"errors"
 	"math"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/millrace/millrace/internal/publish/target"
 )
 
 func named(names ...string) map[string]string {
@@ -42,6 +45,18 @@ func TestRanking(t *testing.T) {
 	expect(t, found(t, r, Query{Text: "for motor"}), "[]")
 	r = indexed(t, named("common common rare", "common rare rare", "common x", "common y"))
 	expect(t, found(t, r, Query{Text: "common rare"}), "[common rare rare common common rare]")
+}
+
+func TestAnyNumberOfFieldsIsSearched(t *testing.T) {
+	wide := target.Layout{Rest: true}
+	for i := range 300 {
+		wide.Search = append(wide.Search, "c"+strconv.Itoa(i))
+	}
+	dir := t.TempDir()
+	commit(t, must(Open(dir).Create(t.Context(), "one", wide)), map[string]string{"a": `{"c299":"ant"}`, "b": `{"c43":"ant"}`, "c": `{"other":"ant"}`})
+	r := NewReader(dir)
+	defer r.Close()
+	expect(t, found(t, r, Query{Text: "ant"}), "[b a c]")
 }
 
 func TestHighlights(t *testing.T) {

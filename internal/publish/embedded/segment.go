@@ -17,7 +17,8 @@ const (
 	// A segment numbers its documents in 16 bits, which keeps a query's scores in the processor's cache.
 	segmentDocuments = 1 << 16
 	segmentBytes     = 48 << 20
-	maxSearchFields  = 1 << 8
+	// A posting numbers its field in 8 bits. Any further fields share the last number.
+	maxSearchFields = 1 << 8
 )
 
 // segment is some documents, numbered in the order of their IDs, with their words and columns. It never changes.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -57,6 +58,8 @@ type totaller struct {
 	// name and keys are the combination that place is building.
 	name []byte
 	keys [][]byte
+	// amounts has the keys of that document's numbers.
+	amounts [][]byte
 }
 
 type grouping struct {
@@ -66,9 +69,11 @@ type grouping struct {
 }
 
 type cell struct {
-	keys   [][]byte
-	count  int
-	sum    decimal.Decimal
+	keys  [][]byte
+	count int
+	// The sum is units, of the field's scale, plus rest.
+	units  int64
+	rest   decimal.Decimal
 	summed bool
 }
 
@@ -98,41 +103,51 @@ func (t *totaller) add(ctx context.Context, m matches) error {
 	if t.sum.Path != "" {
 		amounts = m.column(t.sum)
 	}
-	var own cell
 	for doc := range m.docs.all() {
-		if own = (cell{count: 1}); amounts != nil {
+		if t.amounts = t.amounts[:0]; amounts != nil {
 			for _, number := range amounts.held.at(doc) {
 				if key := amounts.keys.at(int(number)); key[0] != textKey {
-					own.add(cell{sum: scaledNumberOf(key, t.sum.Type.Scale), summed: true})
+					t.amounts = append(t.amounts, key)
 				}
 			}
 		}
-		if t.place(doc, 0, own); len(t.cells) > MaxGroups {
+		if t.place(doc, 0); len(t.cells) > MaxGroups {
 			return refuse("there are more than %d totals: group by fewer fields, or narrow the search", MaxGroups)
 		}
 	}
 	return ctx.Err()
 }
 
-func (c *cell) add(other cell) {
-	c.count += other.count
-	if other.summed && c.summed {
-		c.sum = c.sum.Add(other.sum)
-	} else if other.summed {
-		c.sum, c.summed = other.sum, true
+func (c *cell) add(amounts [][]byte, scale int) {
+	c.count++
+	for _, key := range amounts {
+		c.summed = true
+		if units, ok := unitsOf(key, scale); ok && units <= math.MaxInt64-c.units {
+			c.units += units
+		} else {
+			c.rest = c.rest.Add(numberOf(key))
+		}
 	}
 }
 
+func (c *cell) sum(scale int) decimal.Decimal {
+	sum := decimal.New(c.units, int32(-scale))
+	if c.rest.IsZero() {
+		return sum
+	}
+	return sum.Add(c.rest)
+}
+
 // place adds a document to the cell of each combination of its values, from one group on.
-func (t *totaller) place(doc, level int, own cell) {
+func (t *totaller) place(doc, level int) {
 	if level == len(t.groups) {
-		t.cell().add(own)
+		t.cell().add(t.amounts, t.sum.Type.Scale)
 		return
 	}
 	group := &t.groups[level]
 	held := group.values.held.at(doc)
 	if t.keys[level] = nil; len(held) == 0 {
-		t.place(doc, level+1, own)
+		t.place(doc, level+1)
 	}
 	for _, number := range held {
 		key := group.values.keys.at(int(number))
@@ -141,7 +156,7 @@ func (t *totaller) place(doc, level int, own cell) {
 		}
 		if !bytes.Equal(key, t.keys[level]) && len(t.cells) <= MaxGroups {
 			t.keys[level] = key
-			t.place(doc, level+1, own)
+			t.place(doc, level+1)
 		}
 	}
 }
@@ -174,7 +189,7 @@ func (t *totaller) finish() []Total {
 			}
 		}
 		if c.summed {
-			totals[i].Sum = spellNumber(c.sum, t.sum.Type)
+			totals[i].Sum = spellNumber(c.sum(t.sum.Type.Scale), t.sum.Type)
 		}
 	}
 	return totals

@@ -51,9 +51,6 @@ type batch struct {
 }
 
 func newWriter(ctx context.Context, dir string, layout target.Layout) (*writer, error) {
-	if searched(layout) > maxSearchFields {
-		return nil, fmt.Errorf("%d fields would be searched: name at most %d under search", searched(layout), maxSearchFields)
-	}
 	unlock, err := filelock.Acquire(ctx, filepath.Join(dir, "writer.lock"), nil)
 	if err != nil {
 		return nil, err
