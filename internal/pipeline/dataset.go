@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -27,6 +26,8 @@ type dataset struct {
 	models   func() (*project.Models, error)
 	// hadRuns means that the archive had some when the dataset was opened.
 	hadRuns bool
+	// takesNewValues lets the selected sources be restored with variables that have changed since they were loaded.
+	takesNewValues bool
 	// forgettings is read again with the dataset's lock.
 	forgettings atomic.Pointer[[]*archive.Forgetting]
 
@@ -139,28 +140,6 @@ func (d *dataset) lockedAsIs(ctx context.Context, work func() error) error {
 	return work()
 }
 
-// definition is a mapping with its ID. The zero value is that of a deleted source.
-type definition struct {
-	project.Definition
-	id   string
-	text []byte
-}
-
-func (d *dataset) declaredDefinition(name string) (definition, error) {
-	source := d.source(name)
-	if source == nil {
-		return definition{}, nil
-	}
-	text, err := json.Marshal(source.Definition)
-	return definition{source.Definition, archive.DefinitionID(text), text}, err
-}
-
-func (d *dataset) storedDefinition(ctx context.Context, id string) (definition, error) {
-	stored := definition{id: id}
-	err := d.Archive.Definition(ctx, id, &stored.Definition)
-	return stored, err
-}
-
 // compile makes a definition ready to read documents.
 func (d *dataset) compile(def definition) (*load.Source, error) {
 	source := &load.Source{Dataset: def.Dataset, Name: def.Source, Archive: d.Archive, RememberFrom: d.rememberFrom, Limits: d.ledgerLimits, Progress: d.Progress}
@@ -169,13 +148,12 @@ func (d *dataset) compile(def definition) (*load.Source, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the mapping of %s: %w", source.FullName(), err)
 		}
+		compiled.Plan.Redact = d.Project.Secrets.Redact
 		source.Feeds = append(source.Feeds, compiled)
 	}
 	source.Forgotten, _ = d.forgotten(def.Source)
+	source.Cluster = d.cluster(def)
 	var err error
-	if source.Cluster, err = d.cluster(def); err != nil {
-		return nil, err
-	}
 	if source.TempDir, err = d.stateDir("tmp"); err != nil {
 		return nil, err
 	}

@@ -4,11 +4,14 @@ import (
 	"context"
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/millrace/millrace/internal/archive"
+	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -175,15 +178,16 @@ func (d *dataset) retentionUnder(ctx context.Context, retention *archive.Retenti
 	if retention == nil || retention.Definition == def.id {
 		return retention, nil
 	}
-	made, err := d.storedDefinition(ctx, retention.Definition)
-	if err != nil || made.numbering() == def.numbering() {
+	var made, present project.Stored
+	err := errors.Join(d.Archive.Definition(ctx, retention.Definition, &made), json.Unmarshal(def.text, &present))
+	if err != nil || numbering(made) == numbering(present) {
 		return retention, err
 	}
 	return &archive.Retention{Through: retention.Through, Run: retention.Run, Exact: retention.Exact}, nil
 }
 
 // numbering spells the settings that give documents their numbers, and records their positions.
-func (def definition) numbering() string {
+func numbering(def project.Stored) string {
 	var settings []any
 	for _, feed := range def.Feeds {
 		settings = append(settings, feed.Name, feed.Snapshot, feed.Format)
@@ -196,7 +200,11 @@ func (def definition) numbering() string {
 		}
 	}
 	text, _ := json.Marshal(settings) // They are all part of a stored definition.
-	return string(text)
+	spelled := string(text)
+	for name, fingerprint := range def.Variables {
+		spelled = strings.ReplaceAll(spelled, "${"+name+"}", fingerprint)
+	}
+	return spelled
 }
 
 // retainsAfter returns, for the sources that `keep` has thinned, the run up to which their history may be gone.

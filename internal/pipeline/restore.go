@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/load"
+	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/schema"
 	"github.com/millrace/millrace/internal/warehouse"
 )
@@ -147,8 +148,9 @@ func (d *dataset) appliedTables(ctx context.Context) (schema.Dataset, error) {
 	for _, run := range slices.Backward(d.log) {
 		for _, step := range run.Steps {
 			if !run.Held && step.Definition != "" {
-				def, err := d.storedDefinition(ctx, step.Definition)
-				return def.Dataset, err
+				var stored project.Stored
+				err := d.Archive.Definition(ctx, step.Definition, &stored)
+				return stored.Dataset, err
 			}
 		}
 	}

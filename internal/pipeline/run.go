@@ -118,7 +118,11 @@ func (p *Pipeline) trial() (trial *Pipeline, discard func(), err error) {
 // Rebuild derives the tables again from the archive, trusting nothing in the warehouse or the caches.
 // It then does what an offline run would.
 func (p *Pipeline) Rebuild(ctx context.Context, names []string) (*Summary, error) {
-	return p.work(ctx, &job{names: names, refresh: true, first: func(d *dataset) error { return d.rebuild(ctx) }, each: func(d *dataset, name string) error {
+	first := func(d *dataset) error {
+		d.takesNewValues = true
+		return d.rebuild(ctx)
+	}
+	return p.work(ctx, &job{names: names, refresh: true, first: first, each: func(d *dataset, name string) error {
 		return d.locked(ctx, func() error { return d.settle(ctx, name) })
 	}})
 }
