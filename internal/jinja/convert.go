@@ -198,30 +198,3 @@ func FromGo(v any) any {
 	}
 	return v
 }
-
-// ToGo converts lists to []any, dicts to map[string]any, and Undefined to nil.
-// A list or dict inside itself becomes nil.
-func ToGo(v any) any { return toGo(v, nil) }
-
-func toGo(v any, inside []any) any {
-	if (is[*List](v) || is[*Dict](v)) && (len(inside) > maxNesting || slices.Contains(inside, v)) {
-		return nil
-	}
-	switch v := v.(type) {
-	case Undefined:
-		return nil
-	case *List:
-		items := make([]any, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = toGo(item, append(inside, v))
-		}
-		return items
-	case *Dict:
-		items := make(map[string]any, len(v.Keys()))
-		for _, key := range v.Keys() {
-			items[String(key)] = toGo(v.at(key), append(inside, v))
-		}
-		return items
-	}
-	return v
-}

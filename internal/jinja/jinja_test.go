@@ -154,7 +154,7 @@ func TestRenderValue(t *testing.T) {
 		"{{ '2024-12-31'|as_native }}": "2024-12-31",
 	} {
 		got, err := parse(t, "m.yml", text).RenderValue(names{"v": jinja.FromGo(map[string][]int{"a": {1}})})
-		if err != nil || !reflect.DeepEqual(jinja.ToGo(got), want) {
+		if err != nil || jinja.Repr(got) != jinja.Repr(jinja.FromGo(want)) {
 			t.Errorf("%s gave %#v, %v", text, got, err)
 		}
 	}
