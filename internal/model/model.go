@@ -26,6 +26,8 @@ type Project struct {
 	Vars *jinja.Dict
 	// MacroFiles are the files of macros and custom generic tests.
 	MacroFiles []File
+	// Macros are those of MacroFiles, once the project is read.
+	Macros []Macro
 	// Dispatch lists, for a package, those in which adapter.dispatch looks for its macros.
 	Dispatch map[string][]string
 	// Docs holds the text of each docs block.
@@ -45,6 +47,12 @@ type Exposure struct {
 	// Properties are as the YAML gives them.
 	Properties *jinja.Dict
 	Parents    []*Node
+}
+
+// Macro is a macro or a custom generic test.
+type Macro struct {
+	*jinja.Macro
+	Package, Description string
 }
 
 // File is a project file, with its path relative to the project.

@@ -36,14 +36,6 @@ func orNull(text string) any {
 	return text
 }
 
-// orEmpty keeps a list from being written as null.
-func orEmpty[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}
-
 // write replaces target/name in the project's folder, so that a reader never sees half of it.
 func write(dir, name string, content object) error {
 	target := filepath.Join(dir, "target")

@@ -20,7 +20,13 @@ import (
 func TestArtifactsHaveDbtsShape(t *testing.T) {
 	dir := t.TempDir()
 	archive, err := txtar.ParseFile("../parse/testdata/shop.txtar")
-	if err != nil || txtar.Write(archive, dir) != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	archive.Files = append(archive.Files,
+		txtar.File{Name: "macros/cents.sql", Data: []byte("{% macro cents() %}100{% endmacro %}")},
+		txtar.File{Name: "macros/cents.yml", Data: []byte("macros: [{name: cents, description: In cents}]")})
+	if err := txtar.Write(archive, dir); err != nil {
 		t.Fatal("unpacking the project:", err)
 	}
 	project, _, err := parse.Load(parse.Options{Dir: dir, Engine: "duckdb"})
@@ -42,6 +48,7 @@ func TestArtifactsHaveDbtsShape(t *testing.T) {
 		"manifest/nodes/model.shop.stg_orders/config/meta":    "map[owner:data tier:2]",
 		"manifest/child_map/source.shop.till.stores":          "[]",
 		"manifest/sources/source.shop.till.orders/identifier": "order_lines",
+		"manifest/macros/macro.shop.cents/description":        "In cents",
 		"run_results/results/failures":                        "3",
 		"run_results/metadata/invocation_id":                  "one",
 		"sources/results/max_loaded_at_time_ago_in_s":         "3600",

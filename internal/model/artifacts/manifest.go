@@ -38,17 +38,30 @@ func WriteManifest(dir string, project *model.Project, compiled map[string]strin
 	}
 	about := metadata("manifest/v12", "")
 	about["project_name"], about["adapter_type"] = project.Name, project.Engine
-	content := object{"metadata": about, "nodes": nodes, "sources": sources, "exposures": exposures, "docs": docs, "parent_map": parents, "child_map": children}
-	for _, key := range []string{"macros", "metrics", "groups", "selectors", "disabled", "group_map", "saved_queries", "semantic_models", "unit_tests"} {
+	content := object{"metadata": about, "nodes": nodes, "sources": sources, "exposures": exposures, "docs": docs, "macros": macroEntries(project), "parent_map": parents, "child_map": children}
+	for _, key := range []string{"metrics", "groups", "selectors", "disabled", "group_map", "saved_queries", "semantic_models", "unit_tests"} {
 		content[key] = object{}
 	}
 	return write(dir, "manifest.json", content)
 }
 
+// macroEntries has the macros of the project and its installed packages.
+func macroEntries(project *model.Project) object {
+	entries := object{}
+	for _, m := range project.Macros {
+		id := "macro." + m.Package + "." + m.Name
+		entries[id] = object{
+			"unique_id": id, "name": m.Name, "resource_type": "macro", "package_name": m.Package, "path": m.At.File, "original_file_path": m.At.File,
+			"macro_sql": m.Text, "depends_on": object{"macros": []string{}}, "description": m.Description, "meta": object{}, "arguments": []object{},
+		}
+	}
+	return entries
+}
+
 func commonEntry(node *model.Node) object {
 	columns := object{}
 	for _, column := range node.Columns {
-		columns[column.Name] = object{"name": column.Name, "description": column.Description, "data_type": orNull(column.Type), "meta": plain(column.Meta), "tags": orEmpty(column.Tags)}
+		columns[column.Name] = object{"name": column.Name, "description": column.Description, "data_type": orNull(column.Type), "meta": plain(column.Meta), "tags": append([]string{}, column.Tags...)}
 	}
 	settings, _ := plain(node.Config.All).(object)
 	if settings["meta"] == nil {
@@ -58,7 +71,7 @@ func commonEntry(node *model.Node) object {
 		"unique_id": node.ID, "name": node.Name, "resource_type": node.Kind, "package_name": node.Package, "fqn": node.FQN,
 		"path": withinFolder(node.At.File), "original_file_path": node.At.File, "database": nil, "schema": node.Relation.Schema,
 		"relation_name": node.SQL(),
-		"description":   node.Description, "columns": columns, "config": settings, "meta": settings["meta"], "tags": orEmpty(node.Config.Tags),
+		"description":   node.Description, "columns": columns, "config": settings, "meta": settings["meta"], "tags": append([]string{}, node.Config.Tags...),
 	}
 }
 

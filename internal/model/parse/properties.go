@@ -21,10 +21,13 @@ func (l *loader) readProperties() {
 		byName[d.Name] = append(byName[d.Name], d)
 	}
 	sources := l.draftDatasets()
+	l.project.Macros = l.renderer.Macros()
 	for _, f := range l.files {
 		for _, key := range f.yaml.Keys() {
 			switch at := f.yaml.Get(key).At; key {
-			case "version", "anchors", "macros", "groups":
+			case "version", "anchors", "groups":
+			case "macros":
+				l.named(f.yaml, key, func(name string, item *config.Node) { l.describeMacro(f, name, item) })
 			case "sources":
 				l.named(f.yaml, key, func(name string, item *config.Node) { l.readSource(f, name, item, sources) })
 			case "exposures":
@@ -60,6 +63,12 @@ func (l *loader) describeNamed(f *file, kind model.Kind, name string, item *conf
 	for _, d := range matches {
 		d.declared = l.declaredIn(item, "meta", "docs", "access", "group")
 		l.describe(f, d, item)
+	}
+}
+
+func (l *loader) describeMacro(f *file, name string, item *config.Node) {
+	if i := slices.IndexFunc(l.project.Macros, func(m model.Macro) bool { return m.Name == name && m.Package == f.pkg.name }); i >= 0 {
+		l.project.Macros[i].Description = l.text(item, "description")
 	}
 }
 

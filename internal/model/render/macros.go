@@ -58,6 +58,16 @@ var builtinPackages = sync.OnceValue(func() map[string]func() (library, error) {
 	return packages
 })
 
+// Macros lists those of the project and its installed packages.
+func (r *Renderer) Macros() (all []model.Macro) {
+	for _, pkg := range slices.Sorted(maps.Keys(r.macros)) {
+		for _, name := range slices.Sorted(maps.Keys(r.macros[pkg])) {
+			all = append(all, model.Macro{Macro: r.macros[pkg][name], Package: pkg})
+		}
+	}
+	return all
+}
+
 // HasPackage reports whether a package's macros are installed or built in.
 func (r *Renderer) HasPackage(name string) bool {
 	return r.macros[name] != nil || builtinPackages()[name] != nil
