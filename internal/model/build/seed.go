@@ -3,19 +3,16 @@ package build
 import (
 	"bytes"
 	"context"
-	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/charset"
 	"github.com/millrace/millrace/internal/model"
 )
 
@@ -24,81 +21,55 @@ func (w *writer) writeSeed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rows, err := readSeed(w.node, content)
+	rows, err := readSeed(w.node, content, w.Log)
 	if err != nil {
 		return err
 	}
 	return rows.send(ctx, w.tx, func(query string) error { return w.replace(ctx, query) })
 }
 
-func readSeed(seed *model.Node, content []byte) (*textRows, error) {
-	at := func(line int) config.Pos { return config.Pos{File: seed.At.File, Line: line} }
-	content, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), content)
+func readSeed(seed *model.Node, content []byte, log func(string)) (*textRows, error) {
+	decoded, err := charset.NewReader(bytes.NewReader(content), "", "")
+	if err == nil {
+		content, err = io.ReadAll(decoded)
+	}
 	if err != nil || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
-		return nil, at(1).Errorf("the seed is not UTF-8 text: save it in that encoding")
+		return nil, errors.New("the seed is not UTF-8 text: save it in that encoding")
 	}
-	if bytes.IndexByte(content, '\n') < 0 {
-		content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
-	}
-	reader := csv.NewReader(bytes.NewReader(content))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = delimiterOf(seed, content), -1, !startsQuoted(content)
-	header, err := reader.Read()
+	// A seed was not cut short on its way here, so its last row is judged like the others.
+	layout, err := findLayout(append(content, '\n'), setting(seed, "delimiter"))
 	if err != nil {
-		return nil, at(1).Errorf("the seed has no header: %v", err)
+		return nil, err
+	}
+	if layout.title != "" {
+		log(fmt.Sprintf("%s: %.60q is taken for a title, and row %d for the header", seed.At.File, layout.title, layout.Header[0]))
 	}
 	rows := &textRows{}
-	if rows.columns, err = seedColumns(seed, header); err != nil {
-		return nil, at(1).Errorf("%v", err)
+	if rows.columns, err = seedColumns(seed, layout.header); err != nil {
+		return nil, err
 	}
-	guesses, values := make([]guess, len(header)), make([][]byte, len(header))
-	for {
-		fields, err := reader.Read()
-		var damage *csv.ParseError
-		if errors.Is(err, io.EOF) {
-			break
-		} else if errors.As(err, &damage) {
-			return nil, at(damage.StartLine).Errorf("%v: put the value in quotes, and double the quotes within it", damage.Err)
-		}
-		if len(fields) > len(header) && strings.Join(fields[len(header):], "") != "" {
-			line, _ := reader.FieldPos(0)
-			return nil, at(line).Errorf("the row has %d values, but the header has %d: quote any value that holds the delimiter", len(fields), len(header))
-		}
+	guesses, values := make([]guess, len(rows.columns)), make([][]byte, len(rows.columns))
+	err = layout.eachRow(seed.At.File, func(cells []format.Value) error {
 		clear(values)
-		for i, field := range fields[:min(len(fields), len(header))] {
-			if value := strings.TrimSpace(field); value != "" && !strings.EqualFold(value, "null") {
-				values[i] = []byte(field)
-				guesses[i].see(value)
+		for i, cell := range cells {
+			value := string(bytes.TrimSpace(cell.Text))
+			if value == "" || strings.EqualFold(value, "null") {
+				continue
+			} else if i >= len(values) {
+				return fmt.Errorf("column %d has a value, but no name in the header", i+1)
 			}
+			values[i] = cell.Text
+			guesses[i].see(value)
 		}
 		rows.add(values)
-	}
+		return nil
+	})
 	for i := range rows.columns {
 		if rows.columns[i].sqlType == "" {
 			rows.columns[i].sqlType = guesses[i].sqlType()
 		}
 	}
-	return rows, nil
-}
-
-// startsQuoted reports whether any value is in quotes. If none is, a quote is only a character, as in 5'6".
-func startsQuoted(content []byte) bool {
-	return slices.ContainsFunc([]string{"\n", ",", ";", "\t", "|"}, func(before string) bool {
-		return bytes.Contains(content, []byte(before+`"`))
-	}) || bytes.HasPrefix(content, []byte(`"`))
-}
-
-// delimiterOf is the seed's setting, or else the first usual delimiter that its header has.
-func delimiterOf(seed *model.Node, content []byte) rune {
-	if set := setting(seed, "delimiter"); set != "" {
-		return []rune(strings.ReplaceAll(set, `\t`, "\t"))[0]
-	}
-	header, _, _ := bytes.Cut(bytes.TrimLeft(content, "\r\n"), []byte("\n"))
-	for _, delimiter := range ",\t;|" {
-		if bytes.ContainsRune(header, delimiter) {
-			return delimiter
-		}
-	}
-	return ','
+	return rows, err
 }
 
 // seedColumns leaves a type empty unless column_types gives it.
@@ -107,10 +78,10 @@ func seedColumns(seed *model.Node, header []string) (columns, error) {
 	for name, sqlType := range seed.Config.ColumnTypes {
 		declared = append(declared, column{name, sqlType})
 	}
-	for _, name := range header {
+	for _, name := range header[:width(header)] {
 		name = strings.TrimSpace(name)
 		if name == "" || cs.has(name) {
-			return nil, config.Errorf("column %d of the header, %q, needs a name of its own", len(cs)+1, name)
+			return nil, config.Pos{File: seed.At.File}.Errorf("column %d of the header, %q, needs a name of its own", len(cs)+1, name)
 		}
 		if setting(seed, "quote_columns") == "False" {
 			name = strings.ToLower(name)
