@@ -77,7 +77,7 @@ func Run(ctx context.Context, request Request) ([]model.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return results, err
 	}
-	return results, errors.Join(r.record(ctx, outcomes, work), r.projectHooks(ctx, r.Project.OnRunEnd, results))
+	return results, errors.Join(r.record(ctx, outcomes, work), r.fallBack(ctx, outcomes), r.projectHooks(ctx, r.Project.OnRunEnd, results))
 }
 
 func (r *run) survey(ctx context.Context) (err error) {

@@ -179,3 +179,37 @@ func TestTwoBuildsAtOnceAppendOnce(t *testing.T) {
 		s.holds("select * from models.m", "1 2")
 	})
 }
+
+func TestAViewThatFailsShowsItsLastGoodRows(t *testing.T) {
+	onBoth(t, func(s *shop) {
+		const copies = "select count(*) from information_schema.tables where table_name like '%last_good%'"
+		s.write("models/m.sql", "select * from"+source)
+		s.write("models/z.sql", "select id from {{ ref('m') }}")
+		s.run("m:success z:success")
+		s.write("models/m.yml", "models: [{name: m, columns: [{name: id, data_tests: [unique]}]}]")
+		s.run("m:success unique_m_id:pass z:success")
+		s.load("(7, 'a'), (7, 'b')", "")
+		for range 2 {
+			s.run("m:error unique_m_id:fail z:skipped")
+			s.holds("select * from models.z", "1 2")
+		}
+		s.load("(7, 'a')", "")
+		s.run("m:success unique_m_id:pass z:success")
+		s.exec("insert into raw.t values (8, 'b')")
+		s.holds("select * from models.z", "7 8")
+
+		s.write("tests/t.sql", "select * from"+source+"where id = 8")
+		s.load("(8, 'b')", "")
+		s.run("m:skipped t:fail unique_m_id:skipped z:skipped")
+		s.holds("select * from models.z", "7")
+		s.holds(copies, "1")
+		s.load("(9, 'b')", "")
+		s.write("models/m.sql", "{{ config(alias='n') }} select * from"+source)
+		s.write("models/m.yml", "")
+		s.run("m:success t:pass z:success")
+		s.exec("drop view models.m")
+		s.load("(9, 'c')", "")
+		s.run("m:success t:pass z:success")
+		s.holds(copies, "0")
+	})
+}

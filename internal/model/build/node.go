@@ -28,12 +28,16 @@ type writer struct {
 	tested []outcome
 }
 
+func (r *run) newWriter(tx warehouse.Tx, st *step) *writer {
+	return &writer{run: r, step: st, tx: tx, context: r.session(tx), live: nameOf(st.node.Relation), target: st.node.Relation}
+}
+
 // perform returns the outcome of a step's node, then those of its tests. After an Error the transaction must be rolled back.
 func (r *run) perform(ctx context.Context, tx warehouse.Tx, st *step) []outcome {
 	if st.task == nil {
 		return []outcome{r.test(ctx, st, st.node, r.session(tx))}
 	}
-	w := &writer{run: r, step: st, tx: tx, context: r.session(tx), live: nameOf(st.node.Relation), target: st.node.Relation}
+	w := r.newWriter(tx, st)
 	built := start(st.node)
 	err := w.build(ctx)
 	built.SQL = w.compiled.SQL
@@ -53,14 +57,17 @@ func (w *writer) build(ctx context.Context) error {
 	if err := runHooks(ctx, w.Renderer, w.node, w.node.Config.PreHooks, w.context); err != nil {
 		return err
 	}
-	finish := []func(context.Context) error{w.publish, w.postHooks, w.runTests, w.comment}
 	if err := w.write(ctx); err != nil {
 		return err
 	}
 	if w.shadowed() && !w.hooksMayChangeRows() {
-		finish = []func(context.Context) error{w.runTests, w.publish, w.postHooks, w.comment}
+		return inOrder(ctx, w.runTests, w.publish, w.postHooks, w.keepLastGood, w.comment)
 	}
-	for _, do := range finish {
+	return inOrder(ctx, w.publish, w.postHooks, w.runTests, w.keepLastGood, w.comment)
+}
+
+func inOrder(ctx context.Context, actions ...func(context.Context) error) error {
+	for _, do := range actions {
 		if err := do(ctx); err != nil {
 			return err
 		}
@@ -147,14 +154,16 @@ func (w *writer) postHooks(ctx context.Context) error {
 }
 
 func (w *writer) runTests(ctx context.Context) error {
-	session := w.session(w.tx)
-	if w.shadowed() {
-		session.Redirect = func(n *model.Node) (model.Relation, bool) { return w.target, n == w.node }
+	rows, err := w.rowsToTest(ctx)
+	if err != nil {
+		return err
 	}
+	session := w.session(w.tx)
+	session.Redirect = func(n *model.Node) (model.Relation, bool) { return rows, n == w.node }
 	var failed []string
 	for _, test := range w.tests {
 		o := w.test(ctx, w.step, test, session)
-		o.SQL = strings.ReplaceAll(o.SQL, nameOf(w.target), w.live)
+		o.SQL = strings.ReplaceAll(o.SQL, nameOf(rows), w.live)
 		w.tested = append(w.tested, o)
 		if o.Failed() {
 			failed = append(failed, test.Name)

@@ -25,6 +25,10 @@ func shadowOf(r model.Relation) model.Relation {
 	return model.Relation{Schema: r.Schema, Name: "_millrace_next_" + r.Name}
 }
 
+func rename(kind relationKind, from, to model.Relation) string {
+	return "alter " + string(kind) + " " + nameOf(from) + " rename to " + schema.Quote(to.Name)
+}
+
 func (w *writer) shadowed() bool { return w.target != w.node.Relation }
 
 // hooksMayChangeRows reports whether the tests must wait for the post-hooks, which act on the live relation.
@@ -86,8 +90,7 @@ func (w *writer) swap(ctx context.Context, shadow string) error {
 	if err != nil {
 		return err
 	}
-	err = execAll(ctx, w.tx, "drop "+string(w.existing)+" "+w.live,
-		"alter "+string(w.kind())+" "+shadow+" rename to "+schema.Quote(w.node.Relation.Name), grants[0][0])
+	err = execAll(ctx, w.tx, "drop "+string(w.existing)+" "+w.live, rename(w.kind(), shadowOf(w.target), w.target), grants[0][0])
 	if err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func (r *run) record(ctx context.Context, outcomes []outcome, work map[*model.No
 				return err
 			}
 		}
-		return nil
+		return r.dropAbandoned(ctx, tx)
 	})
 }
 

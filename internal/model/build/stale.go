@@ -95,7 +95,8 @@ func (s survey) storedTask(node *model.Node) (t *task, stale bool) {
 	if old.Epoch == "" || rederived && !keepsRows {
 		t.stamp.Epoch = stamp.Token()
 	}
-	return t, in.unstamped || before.Digest != now.Digest || s.kinds[keyOf(node.Relation)] == missing || s.unfinished(node)
+	incomplete := s.kinds[keyOf(node.Relation)] == missing || keepsLastGood(node) != s.hasLastGood(node)
+	return t, in.unstamped || before.Digest != now.Digest || incomplete || s.unfinished(node)
 }
 
 func (s survey) inputsOf(node *model.Node) inputs {
