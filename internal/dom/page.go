@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/millrace/millrace/internal/xpath"
 )
 
 // Page is a parsed page. It is not safe for concurrent use.
@@ -17,6 +19,7 @@ type Page struct {
 	order map[*html.Node]int
 	// absolute keeps the matches of the paths that start at the root, which every record would find again.
 	absolute map[*Selector][]Match
+	memo     xpath.Memo
 }
 
 // Parse builds the tree of a page in UTF-8. The parser refuses more than 512 open elements.

@@ -34,7 +34,7 @@ var layers = []string{
 	"format stamp",
 	"alert dom jinja warehouse",
 	"bucket config state",
-	"container delivery demo drill filelock frozen process progress record schema scratch spread stall testenv timetable",
+	"container delivery demo drill filelock frozen process progress record schema scratch spread stall testenv timetable xpath",
 	"clients events examples",
 }
 

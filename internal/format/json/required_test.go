@@ -12,6 +12,7 @@ func TestRequiredKeys(t *testing.T) {
 	optional := each("", "id", "gone")
 	optional.Selectors[1].Optional = true
 	alternatives := each("", "gone", "id")
+	alternatives.Selectors[0].Column = "id"
 	for _, c := range []struct {
 		shape   *format.Shape
 		missing string
@@ -25,11 +26,6 @@ func TestRequiredKeys(t *testing.T) {
 		{each("", "mtea.inner"), `no field "mtea.inner"`},
 		{with(each("", "id"), each("list", "x")), `no field "list" for a child`},
 	} {
-		for i, s := range c.shape.Selectors {
-			if c.shape != alternatives {
-				c.shape.Selectors[i].Column = s.Value
-			}
-		}
 		r, err := Options{RequireKeys: true}.Compile([]*format.Shape{c.shape})
 		if err != nil {
 			t.Fatal(err)

@@ -21,6 +21,8 @@ type path struct {
 	parts  []*path
 	byName map[string]*path
 	count  int
+	// looseNames counts the parts by their loose names, once the census is over.
+	looseNames map[string]int
 	// repeats says that it occurs twice in one parent, and lastParent is that parent's count when it last occurred.
 	repeats    bool
 	lastParent int

@@ -3,16 +3,12 @@ package xml
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
-	"github.com/antchfx/xpath"
-
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/xpath"
 )
 
 // expression is a selector that needs the XPath engine.
@@ -21,10 +17,7 @@ type expression struct {
 	qualified bool
 	// absolute says that the result is the same from every node.
 	absolute bool
-	// compiled holds *xpath.Expr, which keep state while they are evaluated.
-	compiled sync.Pool
-	// sample is the result on an empty document, which shows the expression's type.
-	sample any
+	*xpath.Expr
 }
 
 func compileExpression(ts tokens, source string) (*expression, error) {
@@ -37,13 +30,8 @@ func compileExpression(ts tokens, source string) (*expression, error) {
 	if e.qualified {
 		ts = ts.inAnyNamespace()
 	}
-	text := ts.String()
-	if _, err := xpath.Compile(text); err != nil {
-		return nil, err
-	}
-	e.compiled.New = func() any { return xpath.MustCompile(text) }
 	var err error
-	e.sample, err = e.evaluate(&tree{nodes: []node{{end: 1}}}, 0)
+	e.Expr, err = xpath.Compile(ts.String(), &navigator{tree: &tree{nodes: []node{{end: 1}}}})
 	return e, err
 }
 
@@ -87,55 +75,32 @@ func (ts tokens) inAnyNamespace() tokens {
 	return ts
 }
 
-// evaluate returns a string, a float64, a bool, or nodes as []int32 in document order.
-func (e *expression) evaluate(t *tree, at int32) (result any, err error) {
-	// The engine reports an argument of the wrong type by panicking.
-	defer func() {
-		if cause := recover(); cause != nil {
-			result, err = nil, fmt.Errorf("the XPath %q cannot be evaluated: %v", e.source, cause)
-		}
-	}()
-	compiled, _ := e.compiled.Get().(*xpath.Expr)
-	result = compiled.Evaluate(&navigator{tree: t, at: at, qualified: e.qualified})
-	if matches, ok := result.(*xpath.NodeIterator); ok {
-		var nodes []int32
-		for matches.MoveNext() {
-			if match, ok := matches.Current().(*navigator); ok {
-				nodes = append(nodes, match.at)
-			}
-		}
-		result = sortedSet(nodes)
-	}
-	e.compiled.Put(compiled)
-	if text, ok := result.(string); ok && !utf8.ValidString(text) {
+// evaluate returns a format.Value, or nodes as []int32 in document order.
+func (e *expression) evaluate(t *tree, at int32) (any, error) {
+	var nodes []int32
+	text, err := e.Evaluate(&navigator{tree: t, at: at, qualified: e.qualified}, &t.memo, func(match xpath.Navigator) {
+		nodes = append(nodes, match.(*navigator).at)
+	})
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the XPath %q cannot be evaluated: %w", e.source, err)
+	case !utf8.ValidString(text):
 		return nil, fmt.Errorf("the XPath %q gives text that is not UTF-8", e.source)
+	case e.Type == xpath.Text:
+		return format.Value{Text: []byte(text)}, nil
+	case text != "":
+		return format.Value{Text: []byte(text), Kind: format.Number}, nil
 	}
-	return result, nil
+	return sortedSet(nodes), nil
 }
 
 func appendResult(to []format.Value, t *tree, result any) []format.Value {
-	switch result := result.(type) {
-	case []int32:
-		for _, at := range result {
-			to = append(to, format.Value{Text: t.text(at)})
-		}
-	case float64:
-		if !math.IsNaN(result) {
-			to = append(to, numberValue(result))
-		}
-	default:
-		to = append(to, format.Value{Text: fmt.Append(nil, result)})
+	nodes, ok := result.([]int32)
+	if !ok {
+		return append(to, result.(format.Value))
+	}
+	for _, at := range nodes {
+		to = append(to, format.Value{Text: t.text(at)})
 	}
 	return to
-}
-
-// numberValue drops the digits that binary arithmetic adds to a fraction, so that 0.1 + 0.2 is 0.3.
-func numberValue(number float64) format.Value {
-	if math.IsInf(number, 0) {
-		return format.Value{Text: fmt.Append(nil, number)}
-	}
-	if number != math.Trunc(number) {
-		number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'e', 14, 64), 64)
-	}
-	return format.Value{Text: strconv.AppendFloat(nil, number, 'f', -1, 64), Kind: format.Number}
 }

@@ -33,7 +33,7 @@ func (o Options) Survey(in format.Input) (*format.Survey, error) {
 	if len(records) > 1 {
 		found.Root.Fields = slices.Insert(found.Root.Fields, 0, format.Field{Name: "element", From: "local-name()"})
 	}
-	found.Notes = append(found.Notes, fmt.Sprintf("Each %s is a record (%d in all).", strings.Join(each, " or "), count))
+	found.Notes = append(found.Notes, fmt.Sprintf("Each %s element is a record (%d in all).", strings.Join(each, " or "), count))
 	for _, other := range others {
 		found.Notes = append(found.Notes, fmt.Sprintf("%s (%d in all) is not loaded. Add a table with `each: %s` to load it.", other.name, other.count, other.address(&c.top)))
 	}
@@ -208,8 +208,14 @@ func (p *path) isProse() bool {
 
 // standsAlone reports whether a column of this name could match no other part of the parent.
 func (p *path) standsAlone() bool {
+	if p.parent.looseNames == nil {
+		p.parent.looseNames = map[string]int{}
+		for _, part := range p.parent.parts {
+			p.parent.looseNames[table.LooseName(part.name)]++
+		}
+	}
 	loose := table.LooseName(p.name)
-	return loose != "" && !slices.ContainsFunc(p.parent.parts, func(other *path) bool { return other != p && table.LooseName(other.name) == loose })
+	return loose != "" && p.parent.looseNames[loose] == 1
 }
 
 // nameFields names each field by its last two steps, or by as many more as tell it from the others.

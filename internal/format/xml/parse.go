@@ -48,6 +48,7 @@ func (p *parser) parseRecord(c *context, raw []byte) (int32, error) {
 	}
 	p.nodes, p.open, p.err, p.scratch = p.nodes[:p.contextNodes], p.contextOpen, p.contextErr, p.scratch[:0]
 	p.directories, p.heads = p.directories[:0], p.heads[:0]
+	p.memo.Reset()
 	p.nodes[p.open].parts = p.contextParts
 	if p.parse(raw); p.open != p.contextOpen {
 		p.fail(fmt.Errorf("<%s> has no end tag", p.nodes[p.open].name))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/xpath"
 )
 
 // root is a shape of record.
@@ -109,8 +110,7 @@ func local(predicate tokens) bool {
 	if err != nil || needs.climbs || needs.whole != "" || predicate.calls("position", "last") {
 		return false
 	}
-	_, positional := e.sample.(float64)
-	return !positional
+	return e.Type != xpath.Number
 }
 
 func readsContent(predicate tokens) bool {

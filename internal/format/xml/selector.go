@@ -13,8 +13,6 @@ import (
 // selector finds nodes from a record or a child row. One of its ways is set, or none for the node itself.
 type selector struct {
 	steps []step
-	// sideways says that they may reach a node twice, or out of order.
-	sideways bool
 	// field is a column's own name.
 	field step
 	// descendant is the name to look for at any depth when steps find nothing.
@@ -31,8 +29,6 @@ type step struct {
 	key  nameKey
 	// position, unless it is 0, picks one of them.
 	position int
-	// sibling, if set, makes it go to the nearest such sibling instead. The engine would visit them all.
-	sibling func(*navigator) bool
 }
 
 // lastPosition is the position of [last()].
@@ -56,8 +52,6 @@ func plainSteps(ts tokens) (steps []step, ok bool) {
 			steps, i = append(steps, namedStep(attributeNode, ts[i+1].text)), i+2
 		case ts.text(i) == "text" && ts.text(i+1) == "(" && ts.text(i+2) == ")":
 			steps, i = append(steps, namedStep(textNode, "*")), i+3
-		case siblingMove(ts.text(i)) != nil && ts.plainName(i+1) && ts.text(i+2)+ts.text(i+3)+ts.text(i+4) == "[1]":
-			steps, i = append(steps, step{kind: elementNode, name: ts[i+1].text, sibling: siblingMove(ts[i].text)}), i+5
 		default:
 			return nil, false
 		}
@@ -81,24 +75,12 @@ func (ts tokens) position(i int) (position, next int) {
 	return 0, i
 }
 
-func siblingMove(axis string) func(*navigator) bool {
-	switch axis {
-	case "preceding-sibling::":
-		return (*navigator).MoveToPrevious
-	case "following-sibling::":
-		return (*navigator).MoveToNext
-	}
-	return nil
-}
-
 // find returns the matches of a selector without an expression, reusing the memory of found.
 func (s *selector) find(t *tree, at int32, found []int32) []int32 {
 	if s.field.name != "" {
 		return t.findField(at, &s.field, found[:0])
 	}
-	if found = t.follow(at, s.steps, found[:0]); s.sideways {
-		return sortedSet(found)
-	} else if len(found) > 0 || s.descendant == "" {
+	if found = t.follow(at, s.steps, found[:0]); len(found) > 0 || s.descendant == "" {
 		return found
 	}
 	for i := at + 1; i < t.nodes[at].end; i++ {
@@ -119,14 +101,6 @@ func (t *tree) follow(at int32, steps []step, found []int32) []int32 {
 			return found
 		}
 		return t.follow(t.nodes[at].parent, steps[1:], found)
-	}
-	if next.sibling != nil {
-		for n := (&navigator{tree: t, at: at}); next.sibling(n); {
-			if n.node().kind == elementNode && nameMatches(n.node().name, next.name) {
-				return t.follow(n.at, steps[1:], found)
-			}
-		}
-		return found
 	}
 	var last int32
 	for p, count := t.partsOf(at, next.key), 0; p.more(); p.next() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/xpath"
 )
 
 // shape is a compiled format.Shape.
@@ -80,8 +81,7 @@ func eachPath(each format.Each) (config.Text, error) {
 func compileSelector(text config.Text, depth int, needs *reach) (selector, int, error) {
 	ts := tokenize(text.Value)
 	if steps, ok := plainSteps(ts); ok {
-		sideways := slices.ContainsFunc(steps, func(s step) bool { return s.sibling != nil })
-		return selector{steps: steps, sideways: sideways}, needs.follow(ts, depth, text.Value), nil
+		return selector{steps: steps}, needs.follow(ts, depth, text.Value), nil
 	}
 	e, err := compileExpression(ts, text.Value)
 	if err != nil {
@@ -97,10 +97,7 @@ func compileSelector(text config.Text, depth int, needs *reach) (selector, int, 
 }
 
 func requireNodes(e *expression) error {
-	if e == nil {
-		return nil
-	}
-	if _, ok := e.sample.([]int32); !ok {
+	if e != nil && e.Type != xpath.Nodes {
 		return errors.New("`each` must select elements, and this gives a value")
 	}
 	return nil

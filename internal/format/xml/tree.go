@@ -3,6 +3,8 @@ package xml
 import (
 	"bytes"
 	"unicode/utf8"
+
+	"github.com/millrace/millrace/internal/xpath"
 )
 
 type kind uint8
@@ -48,6 +50,7 @@ type tree struct {
 	// directories are made when first needed, in the memory of heads and links.
 	directories  []directory
 	heads, links []int32
+	memo         xpath.Memo
 }
 
 // firstChild returns the index after an element's attributes.
