@@ -8,7 +8,7 @@ RUN go mod download
 COPY . .
 # Go finds no commit here to name the build by, and workers of different builds must not share jobs.
 RUN digest=$(find . -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum | cut -c1-12) \
-    && go build -trimpath -ldflags "-X github.com/millrace/millrace/internal/cli.untagged=devel-$digest" -o /millrace ./cmd/millrace
+    && go build -trimpath -ldflags "-X github.com/millrace/millrace/internal/cli.stamped=devel-$digest" -o /millrace ./cmd/millrace
 
 # DuckDB needs glibc and libstdc++. Sources with `browser` also need the package chromium.
 FROM debian:bookworm-slim

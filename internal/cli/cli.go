@@ -55,6 +55,7 @@ type commands struct {
 	Export   exportCommand    `cmd:"" help:"Write a table or a query as CSV, JSON lines, Parquet or xlsx."`
 	Match    matchCommand     `cmd:"" help:"Cluster a file's names, or look them up among the project's entities."`
 	Schema   schemaCommand    `cmd:"" help:"Print the JSON Schema of a kind of project file, for an editor."`
+	Shell    completeCommand  `cmd:"" name:"completion" help:"Print the script that completes commands and flags in a shell."`
 	Version  versionCommand   `cmd:"" help:"Print Millrace's version."`
 }
 

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// stamped is set by the linker, in scripts/release and the Dockerfile.
+var stamped string
+
 type versionCommand struct{}
 
 func (versionCommand) Run(a *app) error {
@@ -13,13 +16,13 @@ func (versionCommand) Run(a *app) error {
 	return err
 }
 
-// version is what the Go toolchain stamped from the module's tag or commit.
+// version is the release's, or else what the Go toolchain made of the module's tag or commit.
 func version() string {
+	if stamped != "" {
+		return stamped
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version[1:]
 	}
-	return untagged
+	return "devel"
 }
-
-// untagged is the version of a build from outside a checkout. The Dockerfile sets it, so that workers can tell images apart.
-var untagged = "devel"
