@@ -30,8 +30,8 @@ func (l Log) After(number int) Log {
 // uneventful ones become one run: the last of them, with the sum of their counts and no ID. Standing is otherwise the same.
 func (l Log) Fold(recent int) Log {
 	old := map[*Run]bool{}
-	for _, source := range l.Sources() {
-		if loads := l.Standing(source).Loads; len(loads) > recent {
+	for source, own := range l.BySource(map[string]Log{}) {
+		if loads := own.Standing(source).Loads; len(loads) > recent {
 			for _, load := range loads[1 : len(loads)-recent] {
 				step := load.Run.Steps[0]
 				old[load.Run] = len(load.Run.Steps) == 1 && !step.Reread && len(step.NewFields)+len(step.LostFields) == 0
@@ -89,7 +89,7 @@ func Thin(outlines []*Outline, recent int) []*Outline {
 	for first > 0 && (outlines[first].Partial || !outlines[first].Fetched) {
 		first--
 	}
-	accepting := slices.DeleteFunc(slices.Clone(outlines[:first]), func(o *Outline) bool { return len(o.Accepted) == 0 && o.RetainsAfter == 0 })
+	accepting := slices.DeleteFunc(slices.Clone(outlines[:first]), func(o *Outline) bool { return o.Accepted == 0 && o.RetainsAfter == 0 })
 	return append(accepting, outlines[first:]...)
 }
 

@@ -2,9 +2,12 @@ package archive
 
 import (
 	"context"
+	"encoding/json"
 	"path"
 	"strings"
 	"time"
+
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/millrace/millrace/internal/fetch"
 )
@@ -68,20 +71,19 @@ func manifests(dataset, source string) series {
 
 // Outline is a manifest without its feeds, and so is small however much was fetched.
 type Outline struct {
-	Number   int
-	Time     time.Time
-	Partial  bool
-	Fetched  bool
-	Accepted []string
-	// Documents counts the new versions.
-	Documents int
+	Number  int
+	Time    time.Time
+	Partial bool
+	Fetched bool
+	// Documents counts the new versions, and Accepted the failures.
+	Documents, Accepted int
 	// RetainsAfter is the Run of its Retention, or 0.
 	RetainsAfter int
 }
 
 // Outline leaves out the feeds.
 func (m *Manifest) Outline() *Outline {
-	outline := &Outline{Number: m.Number, Time: m.Time, Partial: m.Partial, Fetched: len(m.Feeds) > 0, Accepted: m.Accepted}
+	outline := &Outline{Number: m.Number, Time: m.Time, Partial: m.Partial, Fetched: len(m.Feeds) > 0, Accepted: len(m.Accepted)}
 	for _, fetched := range m.Feeds {
 		outline.Documents += len(fetched.Documents)
 	}
@@ -103,6 +105,42 @@ func (a *Archive) Outlines(ctx context.Context, dataset, source string, known []
 func (a *Archive) Manifest(ctx context.Context, dataset, source string, number int) (*Manifest, error) {
 	manifest := &Manifest{}
 	return manifest, a.readJSON(ctx, manifests(dataset, source).name(number), manifest)
+}
+
+// ManifestTime reads no further into a manifest than its time, which tells it from another archive's.
+func (a *Archive) ManifestTime(ctx context.Context, dataset, source string, number int) (at time.Time, _ error) {
+	body, err := a.store.Open(ctx, manifests(dataset, source).name(number), 0, -1)
+	if err != nil {
+		return at, err
+	}
+	defer body.Close()
+	plain, err := zstd.NewReader(body, zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return at, err
+	}
+	defer plain.Close()
+	for in := json.NewDecoder(plain); ; {
+		if token, err := in.Token(); err != nil {
+			return at, err
+		} else if token == "time" {
+			err := in.Decode(&at)
+			return at, err
+		}
+	}
+}
+
+// AcceptedAfter returns the IDs of the failures that the manifests after the given one accept.
+func (a *Archive) AcceptedAfter(ctx context.Context, dataset, source string, outlines []*Outline, after int) (ids []string, _ error) {
+	for _, outline := range outlines {
+		if outline.Number > after && outline.Accepted > 0 {
+			manifest, err := a.Manifest(ctx, dataset, source, outline.Number)
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, manifest.Accepted...)
+		}
+	}
+	return ids, nil
 }
 
 // PutManifest stores a manifest, or fails with fs.ErrExist if its number is taken.

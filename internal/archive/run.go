@@ -89,14 +89,17 @@ func (a *Archive) PutRun(ctx context.Context, dataset string, run *Run) error {
 }
 
 // Sources returns the sorted names of the sources that have ever had a step.
-func (l Log) Sources() []string {
-	names := map[string]bool{}
+func (l Log) Sources() []string { return slices.Sorted(maps.Keys(l.BySource(map[string]Log{}))) }
+
+// BySource appends each run to the logs of the sources that have a step in it, and returns those.
+func (l Log) BySource(logs map[string]Log) map[string]Log {
 	for _, run := range l {
-		for _, step := range run.Steps {
-			names[step.Source] = true
+		for i := range run.Steps {
+			source := run.Steps[i].Source
+			logs[source] = append(logs[source], run)
 		}
 	}
-	return slices.Sorted(maps.Keys(names))
+	return logs
 }
 
 // Standing is where the runs have left one source.
@@ -120,11 +123,12 @@ type Load struct {
 func (l Log) Standing(source string) Standing {
 	var s Standing
 	for _, run := range l {
-		for _, step := range run.Steps {
+		for i := range run.Steps {
+			step := &run.Steps[i]
 			if step.Source != source {
 				continue
 			}
-			s.Last, s.LastRun = step, run
+			s.Last, s.LastRun = *step, run
 			if run.Held {
 				continue
 			}

@@ -19,7 +19,7 @@ import (
 )
 
 // Layout names the layout of the ledger's files. Changing it makes them all be derived again.
-const Layout = "3"
+const Layout = "4"
 
 const (
 	docsPerPage = 4096
@@ -65,6 +65,10 @@ type FeedState struct {
 	SweepAsOf, NextSweepAsOf string
 	// FieldsSeen is every field that the documents have had, and FieldsLast the latest whole list. Both are sorted.
 	FieldsSeen, FieldsLast []string
+	// FieldsUsed is the fields that columns read and that most batches last had, sorted.
+	FieldsUsed []string
+	// EndsOpen means that some document has ended without a line end.
+	EndsOpen bool
 }
 
 // Head is the part of a State that is kept in memory.
@@ -74,7 +78,7 @@ type Head struct {
 	Shelved  uint32
 	Shelf    string
 	Feeds    []FeedState
-	Accepted map[string]bool
+	Accepted FailureSet
 	// Incomplete says why the source may not have been seen whole.
 	Incomplete []string
 	// Tiers has the oldest first.

@@ -1,10 +1,7 @@
 package ledger
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -52,6 +49,8 @@ type Step struct {
 	Descriptions *Descriptions
 	// ToRead and Dropped are Docs' numbers. Dropped documents are no longer current.
 	ToRead, Dropped []uint32
+	// Accepting is the IDs of the failures that the step's manifests accept.
+	Accepting []string
 	// Unreadable reports entries that came from a member that later proved damaged. It may be nil.
 	Unreadable func(*Entry) bool
 	// Sparse, if set, reports the records that the step's documents may lack for having been thinned. None of them is removed.
@@ -85,7 +84,7 @@ func (s *State) Begin(rules Rules, manifests []*archive.Outline, read func(numbe
 		documents += outline.Documents
 	}
 	step := &Step{
-		Head:         Head{Docs: slices.Grow(s.Docs, documents), Shelved: s.Shelved, Feeds: make([]FeedState, len(rules.Feeds)), Accepted: map[string]bool{}},
+		Head:         Head{Docs: slices.Grow(s.Docs, documents), Shelved: s.Shelved, Feeds: make([]FeedState, len(rules.Feeds)), Accepted: s.Accepted},
 		Fresh:        &Fresh{file: scratch.New(tempDir)},
 		rules:        rules,
 		old:          s,
@@ -97,7 +96,6 @@ func (s *State) Begin(rules Rules, manifests []*archive.Outline, read func(numbe
 	}
 	s.Docs = nil
 	copy(step.Feeds, s.Feeds)
-	maps.Copy(step.Accepted, s.Accepted)
 	for i := range step.Docs {
 		step.index(step.Shelved + uint32(i))
 	}
@@ -105,7 +103,7 @@ func (s *State) Begin(rules Rules, manifests []*archive.Outline, read func(numbe
 		step.Descriptions.Close()
 		return nil, err
 	}
-	step.places = nil
+	step.places, step.Accepted = nil, step.Accepted.With(step.Accepting)
 	// A snapshot is its latest documents alone. Under updates, every version may bring records of its own.
 	step.ToRead = slices.DeleteFunc(step.ToRead, func(i uint32) bool {
 		return !step.Doc(i).Current && rules.Feeds[step.Doc(i).Feed].Snapshot
@@ -128,9 +126,7 @@ func (s *Step) takeAll(manifests []*archive.Outline, read func(number int) (*arc
 		}
 		whole := i + slices.IndexFunc(manifests[i:], func(m *archive.Outline) bool { return !m.Partial })
 		time := manifests[whole].Time.UTC().Format(AsOfLayout)
-		for _, id := range manifest.Accepted {
-			s.Accepted[id] = true
-		}
+		s.Accepting = append(s.Accepting, manifest.Accepted...)
 		for _, fetched := range manifest.Feeds {
 			feed := FeedIndex(names, fetched.Feed)
 			if feed < 0 {
@@ -225,12 +221,12 @@ func (s *Step) IsRepeat(doc uint32) bool { return s.Doc(doc).Place < s.Shelved+u
 // damaged reports whether a document may hold more than was read. A member whose failure was accepted
 // is taken to hold nothing, but a document that gave nothing else stays at its last good version.
 func (s *Step) damaged(doc *Doc) bool {
-	return slices.ContainsFunc(doc.Damage, func(failureID string) bool { return !doc.Salvaged || !s.Accepted[failureID] })
+	return slices.ContainsFunc(doc.Damage, func(failureID string) bool { return !doc.Salvaged || !s.Accepted.Has(failureID) })
 }
 
 // judgeFeeds decides which snapshots are complete, dates them, and says why the others are not.
 func (s *Step) judgeFeeds() ([]string, error) {
-	counts := func(failureID string) bool { return !s.Accepted[failureID] }
+	counts := func(failureID string) bool { return !s.Accepted.Has(failureID) }
 	var reasons []string
 	for feed, rules := range s.rules.Feeds {
 		state, now := &s.Feeds[feed], &s.feeds[feed]
@@ -292,10 +288,4 @@ func (s *Step) judgeFeeds() ([]string, error) {
 func (s *Step) Close() {
 	s.Fresh.file.Close()
 	s.Fresh, s.latest = nil, nil
-}
-
-// FailureID names a failure by what failed, so that it keeps its name when it fails again.
-func FailureID(subject []byte) string {
-	sum := sha256.Sum256(subject)
-	return hex.EncodeToString(sum[:8])
 }

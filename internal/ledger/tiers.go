@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,7 +63,7 @@ func (r Rules) hasKeyless() bool {
 
 // patches reports whether the step can change no record that it has not read.
 func (s *Step) patches() bool {
-	return !s.rules.hasSnapshot() && (!s.rules.hasKeyless() || s.Sparse == nil && len(s.Dropped) == 0 && maps.Equal(s.Accepted, s.old.Accepted))
+	return !s.rules.hasSnapshot() && (!s.rules.hasKeyless() || s.Sparse == nil && len(s.Dropped) == 0 && len(s.Accepted) == len(s.old.Accepted))
 }
 
 // tiersToKeep is how many tiers a patch leaves as they are. It merges the rest into its own,

@@ -23,6 +23,9 @@ const (
 	columnMemory = 4 << 20
 )
 
+// How a version ends.
+const endedChanged, endedRemoved = "changed", "removed"
+
 var temporaries atomic.Int64
 
 // temporary names a table that ends with its transaction.
@@ -40,17 +43,16 @@ func fillTemporary(ctx context.Context, tx warehouse.Tx, rows warehouse.Batches,
 
 // Apply writes the changes as those of the given run, which Advance has entered.
 func (c *Changes) Apply(ctx context.Context, tx warehouse.Tx, run int) error {
-	if err := c.stage.readMissing(ctx, c.Missing); err != nil {
+	if err := c.readMissing(ctx); err != nil {
 		return err
 	}
-	c.Missing = nil
 	task := c.source.Progress.Start(c.source.FullName()+": loading", "records", c.Added+c.Changed)
 	defer task.Done()
 	dataset := c.source.Dataset
 	changed := map[int]bool{}
 	for root, changes := range c.Tables {
 		if len(changes.Changed)+len(changes.Removed) > 0 {
-			if err := c.retire(ctx, tx, root, run, changed); err != nil {
+			if err := c.source.retire(ctx, tx, root, endedRows(changes, run), changed); err != nil {
 				return err
 			}
 		}
@@ -69,6 +71,12 @@ func (c *Changes) Apply(ctx context.Context, tx warehouse.Tx, run int) error {
 	return c.applyFailures(ctx, tx, run)
 }
 
+func (c *Changes) readMissing(ctx context.Context) error {
+	missing := c.Missing
+	c.Missing = nil
+	return c.stage.readMissing(ctx, missing)
+}
+
 func (c *Changes) insert(ctx context.Context, tx warehouse.Tx, table, run int, task progress.Task) (inserted bool, err error) {
 	rows := c.stage.winners(table, run, task)
 	inserted = rows.Count > 0
@@ -83,21 +91,20 @@ func (c *Changes) insert(ctx context.Context, tx warehouse.Tx, table, run int, t
 
 // retire moves the changed and removed records of a root table, children and all, into history.
 // It marks in changed the tables that lose rows.
-func (c *Changes) retire(ctx context.Context, tx warehouse.Tx, root, run int, changed map[int]bool) error {
-	dataset, changes := c.source.Dataset, c.Tables[root]
-	rows := endedRows(changes)
-	ended, err := fillTemporary(ctx, tx, rows, ridColumn, endedColumn)
+func (s *Source) retire(ctx context.Context, tx warehouse.Tx, root int, rows warehouse.Batches, changed map[int]bool) error {
+	dataset := s.Dataset
+	ended, err := fillTemporary(ctx, tx, rows, ridColumn, endedColumn, endedRunColumn)
 	if err != nil {
 		return err
 	}
 	for _, index := range Family(dataset, root) {
 		table, history := Table(dataset, index), History(dataset, index)
 		ctx := warehouse.WithMemory(ctx, rows.Rows*endedRowMemory+int64(len(history.Columns))*columnMemory+2*format.MaxRecordBytes)
-		extra, join := fmt.Sprintf("%s, %d", schema.Literal(c.source.Name), run), ""
+		extra, join := schema.Literal(s.Name)+", e._ended_run", ""
 		if index == root {
-			runs := runsTable.SQL() + " where dataset = " + schema.Literal(dataset.Name)
-			extra = fmt.Sprintf("e._ended, %d, r.ran_at, (select ran_at from %s and run = %[1]d)", run, runs)
-			join = " left join (select run, ran_at from " + runs + ") r on r.run = t._run"
+			runs := "(select run, ran_at from " + runsTable.SQL() + " where dataset = " + schema.Literal(dataset.Name) + ")"
+			extra = "e._ended, e._ended_run, b.ran_at, z.ran_at"
+			join = " left join " + runs + " b on b.run = t._run left join " + runs + " z on z.run = e._ended_run"
 		}
 		_, err := tx.Exec(ctx, fmt.Sprintf("insert into %s (%s) select %s, %s from %s t join %s e on e._rid = t._rid%s",
 			history.SQL(), ColumnList("", history.Columns), ColumnList("t.", table.Columns), extra, table.SQL(), ended, join))
@@ -120,19 +127,23 @@ func (c *Changes) retire(ctx context.Context, tx warehouse.Tx, root, run int, ch
 	return nil
 }
 
-func endedRows(changes ledger.TableChanges) warehouse.Batches {
+func appendEnded(to []byte, id ledger.ID, how string, run int) []byte {
+	return record.AppendInt(record.AppendBytes(record.AppendBytes(to, id[:]), how), int64(run))
+}
+
+func endedRows(changes ledger.TableChanges, run int) warehouse.Batches {
 	changed := slices.Collect(slices.Chunk(changes.Changed, idsPerBatch))
 	chunks := slices.AppendSeq(changed, slices.Chunk(changes.Removed, idsPerBatch))
 	return warehouse.Batches{
 		Count: len(chunks),
 		Rows:  int64(len(changes.Changed) + len(changes.Removed)),
 		Read: func(chunk int, to []byte) ([]byte, error) {
-			how := "removed"
+			how := endedRemoved
 			if chunk < len(changed) {
-				how = "changed"
+				how = endedChanged
 			}
 			for _, id := range chunks[chunk] {
-				to = record.AppendBytes(record.AppendBytes(to, id[:]), how)
+				to = appendEnded(to, id, how, run)
 			}
 			return to, nil
 		},

@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/record"
@@ -23,6 +25,7 @@ var (
 	runsTable = warehouse.Table{Schema: BooksSchema, Name: "runs", Columns: []schema.Column{
 		column("dataset", schema.Text), column("run", schema.Integer), column("ran_at", schema.TimestampTZ),
 	}, PrimaryKey: []string{"dataset", "run"}}
+	books = []warehouse.Table{datasetsTable, runsTable, FailuresTable, stamp.Table}
 )
 
 // Position is how far a warehouse has followed a dataset's runs.
@@ -33,35 +36,50 @@ type Position struct {
 	Dataset schema.Dataset
 	// Intact is false if one of the tables has been dropped.
 	Intact bool
+	// Booked means that Millrace's own tables are all there.
+	Booked bool
 	// Vacant means that the dataset's schema has no tables at all.
 	Vacant bool
 }
 
 // ReadPosition returns the zero Position, but for its dataset's name, if the warehouse has none of the dataset.
 func ReadPosition(ctx context.Context, q warehouse.Querier, dataset string) (Position, error) {
-	at := Position{Dataset: schema.Dataset{Name: dataset}}
-	found, err := warehouse.Tables(ctx, q, BooksSchema, dataset)
-	exists := found.Has
-	at.Vacant = true
+	all, err := ReadPositions(ctx, q, dataset)
+	return all[dataset], err
+}
+
+// ReadPositions reads those of many datasets for the price of one.
+func ReadPositions(ctx context.Context, q warehouse.Querier, datasets ...string) (map[string]Position, error) {
+	found, err := warehouse.Tables(ctx, q, append([]string{BooksSchema}, datasets...)...)
+	booked := !slices.ContainsFunc(books, func(t warehouse.Table) bool { return !found.Has(t) })
+	occupied := map[string]bool{}
 	for _, table := range found {
-		at.Vacant = at.Vacant && table.Schema == BooksSchema
+		occupied[schema.Identifier(table.Schema)] = true
 	}
-	if err != nil || !exists(datasetsTable) {
-		return at, err
+	all, names := map[string]Position{}, make([]string, len(datasets))
+	for i, name := range datasets {
+		all[name], names[i] = Position{Dataset: schema.Dataset{Name: name}, Booked: booked, Vacant: !occupied[schema.Identifier(name)]}, schema.Literal(name)
 	}
-	rows, err := warehouse.Strings(ctx, q, "select run, run_id, tables from "+datasetsTable.SQL()+" where dataset = $1", dataset)
-	if err != nil || len(rows) == 0 {
-		return at, err
+	if err == nil && found.Has(stamp.FormatTable) {
+		err = stamp.CheckFormat(ctx, q)
 	}
-	at.Run, _ = strconv.Atoi(rows[0][0])
-	at.RunID, at.Intact = rows[0][1], exists(runsTable) && exists(FailuresTable) && exists(stamp.Table)
-	if err := json.Unmarshal([]byte(rows[0][2]), &at.Dataset); err != nil {
-		return at, err
+	if err != nil || !found.Has(datasetsTable) || len(datasets) == 0 {
+		return all, err
 	}
-	for table := range at.Dataset.Tables {
-		at.Intact = at.Intact && exists(Table(at.Dataset, table)) && exists(History(at.Dataset, table))
+	rows, err := warehouse.Strings(ctx, q, "select dataset, run, run_id, tables from "+datasetsTable.SQL()+" where dataset in ("+strings.Join(names, ", ")+")")
+	for _, row := range rows {
+		at := all[row[0]]
+		at.Run, _ = strconv.Atoi(row[1])
+		at.RunID, at.Intact = row[2], booked
+		if err := json.Unmarshal([]byte(row[3]), &at.Dataset); err != nil {
+			return all, err
+		}
+		for table := range at.Dataset.Tables {
+			at.Intact = at.Intact && found.Has(Table(at.Dataset, table)) && found.Has(History(at.Dataset, table))
+		}
+		all[row[0]] = at
 	}
-	return at, nil
+	return all, err
 }
 
 // OpenBooks makes Millrace's own tables, in a transaction of its own, since all datasets share them.
@@ -76,7 +94,10 @@ func OpenBooks(ctx context.Context, house warehouse.Warehouse) error {
 		return err
 	}
 	defer tx.Rollback()
-	for _, table := range []warehouse.Table{datasetsTable, runsTable, FailuresTable, stamp.Table} {
+	if err := stamp.MarkFormat(ctx, tx); err != nil {
+		return err
+	}
+	for _, table := range books {
 		if err := tx.Define(ctx, table); err != nil {
 			return err
 		}
@@ -88,7 +109,7 @@ func OpenBooks(ctx context.Context, house warehouse.Warehouse) error {
 // transaction has moved it meanwhile, so that no run is ever applied twice or out of turn.
 func Advance(ctx context.Context, tx warehouse.Tx, from Position, runs []*archive.Run, dataset schema.Dataset) (Position, error) {
 	last := runs[len(runs)-1]
-	to := Position{Run: last.Number, RunID: last.ID, Dataset: dataset, Intact: true}
+	to := Position{Run: last.Number, RunID: last.ID, Dataset: dataset, Intact: true, Booked: true}
 	tables, err := json.Marshal(dataset)
 	if err != nil {
 		return to, err

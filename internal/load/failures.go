@@ -28,13 +28,14 @@ const (
 const maxShownBytes = 256 << 10
 
 // FailuresTable lists what has been set aside. `doc` is the ledger's number for the document.
-// A row that is `held` belongs to changes that wait for approval.
+// A row that is `held` belongs to changes that wait for approval. `accepted` follows the manifests that have been applied.
 var FailuresTable = warehouse.Table{Schema: BooksSchema, Name: "failures", Columns: []schema.Column{
 	column("dataset", schema.Text), column("source", schema.Text), column("id", schema.Text), column("kind", schema.Text),
 	column("location", schema.Text), column("document", schema.Text), column("member", schema.Text), column("unit", schema.Text),
 	column("rid", schema.Text), column("field", schema.Text), column("value", schema.Text),
 	column("cause", schema.Text), column("error", schema.Text), column("raw", schema.Text),
-	column("doc", schema.Integer), column("position", schema.Integer), column("run", schema.Integer), column("held", schema.Boolean),
+	column("doc", schema.Integer), column("position", schema.Integer), column("accepted", schema.Boolean),
+	column("run", schema.Integer), column("held", schema.Boolean),
 }, Indexed: []string{"held", "kind"}}
 
 // stagedFailureFields leaves out run and held, which are known only later.
@@ -82,10 +83,18 @@ func (st *stage) appendFailure(to []byte, batch *stagedBatch, f failure) []byte 
 		}
 	}
 	batch.failures.rows++
-	if !st.step.Accepted[f.id] {
+	accepted := st.step.Accepted.Has(f.id)
+	if !accepted {
 		batch.failed++
 	}
-	return record.AppendInt(record.AppendInt(to, f.doc), f.position)
+	return appendBool(record.AppendInt(record.AppendInt(to, f.doc), f.position), accepted)
+}
+
+func appendBool(to []byte, value bool) []byte {
+	if value {
+		return record.AppendBytes(to, "\x01")
+	}
+	return record.AppendBytes(to, "\x00")
 }
 
 // Showable spells NUL, and bytes that are not UTF-8, as \xNN.
@@ -177,11 +186,14 @@ func (c *Changes) applyFailures(ctx context.Context, tx warehouse.Tx, run int) e
 	if _, err := tx.Exec(ctx, "delete from "+listed+" and (held or kind = $1)", FailedFetch); err != nil {
 		return err
 	}
+	if err := markAccepted(ctx, tx, c.source, c.stage.step.Accepting); err != nil {
+		return err
+	}
 	rows := c.stage.batchesOf(c.stage.batches, func(b *stagedBatch) segment { return b.failures }, func(to, staged []byte, _ *stagedBatch) []byte {
 		for len(staged) > 0 {
 			var row []byte
 			row, staged = cutRow(staged, stagedFailureFields)
-			to = record.AppendBytes(record.AppendInt(append(to, row...), int64(run)), "\x00")
+			to = appendBool(record.AppendInt(append(to, row...), int64(run)), false)
 		}
 		return to
 	})
@@ -194,7 +206,7 @@ func (c *Changes) applyFailures(ctx context.Context, tx warehouse.Tx, run int) e
 	if endings.Rows == 0 {
 		return nil
 	}
-	if count, err := warehouse.Ints(ctx, tx, "select count(*) from "+listed); err != nil || count[0] == 0 {
+	if some, err := c.source.hasFailures(ctx, tx); err != nil || !some {
 		return err
 	}
 	ended, err := fillTemporary(ctx, tx, endings, column("doc", schema.Integer), column("rid", schema.Text))
@@ -204,6 +216,11 @@ func (c *Changes) applyFailures(ctx context.Context, tx warehouse.Tx, run int) e
 	_, err = tx.Exec(ctx, fmt.Sprintf(`delete from %s and doc in (select doc from %s where rid = '*');
 		delete from %[1]s and exists (select 1 from %[2]s e where e.doc = failures.doc and e.rid = coalesce(failures.rid, ''))`, listed, ended))
 	return err
+}
+
+func (s *Source) hasFailures(ctx context.Context, q warehouse.Querier) (bool, error) {
+	count, err := countFrom(ctx, q, "(select 1 from "+failuresOf(s.Dataset.Name, s.Name)+" limit 1) one")
+	return count > 0, err
 }
 
 // endedFailures pairs documents with a record's ID, with "" for failures that have none, or with "*" for all.

@@ -31,11 +31,13 @@ func (r *Review) KeepFailures(ctx context.Context, tempDir string) (*HeldFailure
 			case columns[i].Type.Kind == schema.Integer:
 				number, _ := strconv.ParseInt(string(value), 10, 64)
 				row = record.AppendInt(row, number)
+			case columns[i].Type.Kind == schema.Boolean:
+				row = appendBool(row, string(value) == "true")
 			default:
 				row = record.AppendBytes(row, value)
 			}
 		}
-		piece, err := held.stage.file.Append(record.AppendBytes(row, "\x01"))
+		piece, err := held.stage.file.Append(appendBool(row, true))
 		held.stage.add(&stagedBatch{failures: segment{piece, 1}})
 		return err
 	}, query)

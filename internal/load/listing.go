@@ -44,42 +44,33 @@ func Place(location, member, unit string, position int64) string {
 	return location
 }
 
-// EachFailure visits a source's failures in the order of their places.
-func EachFailure(ctx context.Context, q warehouse.Querier, dataset, source string, accepted map[string]bool, visit func(Failure) error) error {
-	return eachListed(ctx, q, dataset+"."+source, accepted, visit, failuresOf(dataset, source)+byPlace)
-}
-
 const byPlace = ` order by doc, "position", location, error`
 
-func eachListed(ctx context.Context, q warehouse.Querier, source string, accepted map[string]bool, visit func(Failure) error, from string, args ...any) error {
-	return warehouse.Each(ctx, q, func(v [][]byte) error {
+// Each visits the failures in the order of their places.
+func (s *Selection) Each(ctx context.Context, visit func(Failure) error) error {
+	return s.each(ctx, "", visit)
+}
+
+func (s *Selection) each(ctx context.Context, limit string, visit func(Failure) error) error {
+	return warehouse.Each(ctx, s.q, func(v [][]byte) error {
 		position, _ := strconv.ParseInt(string(v[0]), 10, 64)
 		return visit(Failure{
-			Source: source, Position: position % read.MemberSpan, ID: string(v[1]), Accepted: accepted[string(v[1])],
+			Source: s.source, Position: position % read.MemberSpan, ID: string(v[1]), Accepted: string(v[13]) == "true" || s.pending.Has(string(v[1])),
 			Kind: string(v[2]), Location: string(v[3]), Member: string(v[4]), Unit: string(v[5]), Error: string(v[6]), Cause: string(v[7]),
 			Field: string(v[8]), Value: string(v[9]), Raw: string(v[10]), Document: string(v[11]), RID: string(v[12]),
 		})
-	}, `select "position", id, kind, location, member, unit, error, cause, field, value, raw, document, rid from `+from, args...)
+	}, `select "position", id, kind, location, member, unit, error, cause, field, value, raw, document, rid, accepted from `+s.from+byPlace+limit, s.args...)
 }
 
-// CountFailures counts a source's listed failures that have not been accepted.
-func CountFailures(ctx context.Context, q warehouse.Querier, dataset, source string, accepted map[string]bool) (int64, error) {
-	return countUnaccepted(ctx, q, failuresOf(dataset, source), accepted)
+// Count counts the failures.
+func (s *Selection) Count(ctx context.Context) (int64, error) {
+	return countFrom(ctx, s.q, s.from, s.args...)
 }
 
-func countUnaccepted(ctx context.Context, q warehouse.Querier, failures string, accepted map[string]bool) (count int64, err error) {
-	if len(accepted) == 0 {
-		counts, err := warehouse.Ints(ctx, q, "select count(*) from "+failures)
-		if err != nil {
-			return 0, err
-		}
-		return counts[0], nil
+func countFrom(ctx context.Context, q warehouse.Querier, from string, args ...any) (int64, error) {
+	counts, err := warehouse.Ints(ctx, q, "select count(*) from "+from, args...)
+	if err != nil {
+		return 0, err
 	}
-	err = warehouse.Each(ctx, q, func(values [][]byte) error {
-		if !accepted[string(values[0])] {
-			count++
-		}
-		return nil
-	}, "select id from "+failures)
-	return count, err
+	return counts[0], nil
 }

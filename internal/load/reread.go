@@ -12,7 +12,7 @@ import (
 
 // JudgeReread compares a source's rows, derived again into dataset, with the copy that BeginReview took.
 // The changes, which may be nil, are those of the new manifests that came with the edit.
-func (r *Review) JudgeReread(ctx context.Context, dataset schema.Dataset, changes *Changes, accepted map[string]bool, limit Limit) (Verdict, error) {
+func (r *Review) JudgeReread(ctx context.Context, dataset schema.Dataset, changes *Changes, limit Limit) (Verdict, error) {
 	var verdict Verdict
 	if changes != nil {
 		verdict.Duplicates, verdict.Skipped = changes.Counts.Duplicates, changes.Skipped
@@ -44,10 +44,10 @@ func (r *Review) JudgeReread(ctx context.Context, dataset schema.Dataset, change
 		}
 	}
 	var err error
-	if verdict.Failed, err = r.countNewFailures(ctx, "true", accepted); err != nil {
+	if verdict.Failed, err = r.countNewFailures(ctx, "true"); err != nil {
 		return verdict, err
 	}
-	err = r.objectToLosses(ctx, &verdict, tallies, limit, accepted)
+	err = r.objectToLosses(ctx, &verdict, tallies, limit)
 	return verdict, err
 }
 

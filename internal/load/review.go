@@ -90,11 +90,11 @@ func (r *Review) JudgeStep(ctx context.Context, changes *Changes, run int, limit
 			}
 		}
 	}
-	err := r.objectToLosses(ctx, &verdict, tallies, limit, changes.Next.Accepted)
+	err := r.objectToLosses(ctx, &verdict, tallies, limit)
 	return verdict, err
 }
 
-func (r *Review) objectToLosses(ctx context.Context, verdict *Verdict, tallies []tally, limit Limit, accepted map[string]bool) error {
+func (r *Review) objectToLosses(ctx context.Context, verdict *Verdict, tallies []tally, limit Limit) error {
 	for _, t := range tallies {
 		switch {
 		case t.lost > 0 && t.lost == t.live:
@@ -106,15 +106,15 @@ func (r *Review) objectToLosses(ctx context.Context, verdict *Verdict, tallies [
 	if len(verdict.Objections) > 0 || !slices.ContainsFunc(tallies, func(t tally) bool { return t.lost > 0 }) {
 		return nil
 	}
-	unkeyed, err := r.countNewFailures(ctx, "rid is null and kind = "+schema.Literal(FailedRecord), accepted)
+	unkeyed, err := r.countNewFailures(ctx, "rid is null and kind = "+schema.Literal(FailedRecord))
 	if unkeyed > 0 {
 		verdict.Objections = append(verdict.Objections, fmt.Sprintf("it would remove records while %d newly failing have no readable key, and may be the same ones", unkeyed))
 	}
 	return err
 }
 
-func (r *Review) countNewFailures(ctx context.Context, condition string, accepted map[string]bool) (int64, error) {
-	return countUnaccepted(ctx, r.tx, failuresOf(r.old.Name, r.source)+" and "+condition+" and "+r.isNew(), accepted)
+func (r *Review) countNewFailures(ctx context.Context, condition string) (int64, error) {
+	return countFrom(ctx, r.tx, failuresOf(r.old.Name, r.source)+" and not accepted and "+condition+" and "+r.isNew())
 }
 
 // objectToEmptied counts, for each column, the surviving records that had a value in it and now have none.

@@ -5,11 +5,10 @@ import (
 	"crypto/md5"
 	"encoding/hex"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/millrace/millrace/internal/ledger"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -30,11 +29,13 @@ type Filter struct {
 	Search string `json:"search,omitempty"`
 	// Accepted picks the accepted failures instead.
 	Accepted bool `json:"accepted,omitempty"`
+	// Either picks failures whether they are accepted or not.
+	Either bool `json:"-"`
 }
 
 // Matches does for one failure what a Selection does in SQL.
 func (f Filter) Matches(failure Failure) bool {
-	if failure.Accepted != f.Accepted || f.ID != "" && f.ID != failure.ID || f.Group != "" && f.Group != failure.Group() {
+	if !f.Either && failure.Accepted != f.Accepted || f.ID != "" && f.ID != failure.ID || f.Group != "" && f.Group != failure.Group() {
 		return false
 	}
 	return f.Search == "" || strings.Contains(strings.ToLower(failure.Location+"\n"+failure.Member+"\n"+failure.Error+"\n"+failure.Raw), strings.ToLower(f.Search))
@@ -52,16 +53,16 @@ type Group struct {
 
 // Selection is those of a source's failures that a Filter picks. The warehouse does the sifting.
 type Selection struct {
-	q        warehouse.Querier
-	source   string
-	accepted map[string]bool
-	from     string
-	args     []any
+	q       warehouse.Querier
+	source  string
+	pending ledger.FailureSet
+	from    string
+	args    []any
 }
 
-// Select runs no query yet.
-func Select(q warehouse.Querier, dataset, source string, accepted map[string]bool, f Filter) *Selection {
-	s := &Selection{q: q, source: dataset + "." + source, accepted: accepted, from: failuresOf(dataset, source)}
+// Select runs no query yet. pending is the IDs accepted by manifests that the warehouse has not applied, as during a hold.
+func Select(q warehouse.Querier, dataset, source string, pending []string, f Filter) *Selection {
+	s := &Selection{q: q, source: dataset + "." + source, pending: ledger.FailureSet{}.With(pending), from: failuresOf(dataset, source)}
 	where := func(condition, value string) {
 		if value != "" {
 			s.args = append(s.args, Showable(value))
@@ -71,13 +72,19 @@ func Select(q warehouse.Querier, dataset, source string, accepted map[string]boo
 	where("id = %s", f.ID)
 	where(groupSQL+" = %s", f.Group)
 	where("strpos(lower(concat_ws(chr(10), location, member, error, raw)), lower(%s)) > 0", f.Search)
-	isAccepted := "exists (select 1 from (select unnest(string_to_array(%s, ',')) as id) a where a.id = failures.id)"
-	if !f.Accepted {
-		isAccepted = "not " + isAccepted
-	} else if len(accepted) == 0 {
-		s.from += " and false"
+	if f.Either {
+		return s
 	}
-	where(isAccepted, strings.Join(slices.Collect(maps.Keys(accepted)), ","))
+	isPending := "exists (select 1 from (select unnest(string_to_array(%s, ',')) as id) a where a.id = failures.id)"
+	switch {
+	case !f.Accepted:
+		s.from += " and not accepted"
+		where("not "+isPending, strings.Join(pending, ","))
+	case len(pending) == 0:
+		s.from += " and accepted"
+	default:
+		where("(accepted or id in (select unnest(string_to_array(%s, ','))))", strings.Join(pending, ","))
+	}
 	return s
 }
 
@@ -97,10 +104,10 @@ func (s *Selection) Groups(ctx context.Context, limit int) (largest []Group, gro
 
 // Page returns up to limit failures after the first offset, in the order of their places.
 func (s *Selection) Page(ctx context.Context, offset int64, limit int) (page []Failure, err error) {
-	err = eachListed(ctx, s.q, s.source, s.accepted, func(failure Failure) error {
+	err = s.each(ctx, fmt.Sprintf(" limit %d offset %d", limit, offset), func(failure Failure) error {
 		page = append(page, failure)
 		return nil
-	}, fmt.Sprintf("%s%s limit %d offset %d", s.from, byPlace, limit, offset), s.args...)
+	})
 	return page, err
 }
 

@@ -28,7 +28,7 @@ const removalTime = 5 * time.Second
 type order struct {
 	Version    string
 	Definition []byte
-	Accepted   map[string]bool
+	Accepted   ledger.FailureSet
 	Forgotten  map[ledger.ID]bool
 	Docs       []orderedDoc
 }

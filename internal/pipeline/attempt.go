@@ -190,17 +190,16 @@ func (a *attempt) apply(ctx context.Context, tx warehouse.Tx, p *part) error {
 func (a *attempt) judge(ctx context.Context, p *part) (archive.Step, error) {
 	step := archive.Step{Source: p.name, Through: p.through, Definition: p.definition.id, Reread: p.reread, Approved: p.approved, Rejected: p.rejected, Policy: a.policy(p.limit)}
 	var verdict load.Verdict
-	var accepted map[string]bool
 	var err error
 	if p.replay != nil {
-		step.Incomplete, accepted = p.replay.state.Incomplete, p.replay.state.Accepted
+		step.Incomplete = p.replay.state.Incomplete
 	}
 	if p.changes != nil {
 		step.Drift = p.changes.Drift
 	}
 	switch {
 	case p.reread:
-		verdict, err = p.review.JudgeReread(ctx, a.tables, p.changes, accepted, p.limit)
+		verdict, err = p.review.JudgeReread(ctx, a.tables, p.changes, p.limit)
 	case p.changes != nil:
 		verdict, err = p.review.JudgeStep(ctx, p.changes, a.run.Number, p.limit)
 	}

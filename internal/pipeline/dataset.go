@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -31,10 +32,15 @@ type dataset struct {
 	// forgettings is read again with the dataset's lock.
 	forgettings atomic.Pointer[[]*archive.Forgetting]
 
-	// turn is held with the dataset's lock, and guards log, position and restored.
+	// turn is held with the dataset's lock, and guards the fields down to restored.
 	turn     sync.Mutex
 	log      archive.Log
 	position load.Position
+	// bySource has the runs of indexed under each of their sources.
+	bySource map[string]archive.Log
+	indexed  archive.Log
+	// positions gives where all the command's datasets stood when it first asked. It may be nil.
+	positions func() (map[string]load.Position, error)
 	// restored names the sources whose holds must be judged again to list their failures.
 	restored map[string]bool
 
@@ -85,8 +91,20 @@ func (d *dataset) sourceNames() []string {
 }
 
 func (d *dataset) liveSources() []string {
-	return slices.DeleteFunc(d.log.Sources(), func(name string) bool { return d.log.Standing(name).Definition == "" })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.logs())), func(name string) bool { return d.standing(name).Definition == "" })
 }
+
+// logs gives each source's own runs, so that a look at one costs the same however many others there are.
+func (d *dataset) logs() map[string]archive.Log {
+	known := len(d.indexed)
+	if known == 0 || known > len(d.log) || d.log[known-1] != d.indexed[known-1] {
+		d.bySource, known = map[string]archive.Log{}, 0
+	}
+	d.indexed = d.log
+	return d.log[known:].BySource(d.bySource)
+}
+
+func (d *dataset) standing(source string) archive.Standing { return d.logs()[source].Standing(source) }
 
 // result needs d.mu, unless nothing else is running.
 func (d *dataset) result(source string) *Result {
@@ -129,15 +147,29 @@ func (d *dataset) lockedAsIs(ctx context.Context, work func() error) error {
 	if err := d.readForgettings(ctx); err != nil {
 		return err
 	}
-	if d.position, err = load.ReadPosition(ctx, d.Warehouse, d.name); err != nil {
+	if err := d.readPosition(ctx); err != nil {
 		return err
 	}
-	if !d.position.Intact {
+	if !d.position.Booked {
 		if err := load.OpenBooks(ctx, d.Warehouse); err != nil {
 			return err
 		}
 	}
 	return work()
+}
+
+// readPosition asks the warehouse only if it may have moved, which it cannot from the archive's last run.
+func (d *dataset) readPosition(ctx context.Context) (err error) {
+	if d.position.Run == 0 && len(d.log) > 0 && d.positions != nil {
+		// An error shows again below.
+		if all, err := d.positions(); err == nil {
+			d.position = all[d.name]
+		}
+	}
+	if !d.position.Intact || len(d.log) == 0 || d.position.RunID != d.log[len(d.log)-1].ID {
+		d.position, err = load.ReadPosition(ctx, d.Warehouse, d.name)
+	}
+	return err
 }
 
 // compile makes a definition ready to read documents.

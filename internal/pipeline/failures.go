@@ -22,7 +22,7 @@ func (p *Pipeline) Failures(ctx context.Context, names []string, visit func(load
 		}
 	}
 	if len(names) == 0 || len(sources) > 0 {
-		err := p.inspect(ctx, sources, func(d *dataset, name string) error { return d.eachFailure(ctx, name, visit) })
+		err := p.inspect(ctx, sources, func(d *dataset, name string) error { return d.eachFailure(ctx, name, load.Filter{Either: true}, visit) })
 		if err != nil || len(indexes) == 0 && len(names) > 0 {
 			return err
 		}
@@ -30,15 +30,25 @@ func (p *Pipeline) Failures(ctx context.Context, names []string, visit func(load
 	return p.eachRejection(ctx, indexes, visit)
 }
 
-func (d *dataset) eachFailure(ctx context.Context, source string, visit func(load.Failure) error) error {
+func (d *dataset) eachFailure(ctx context.Context, source string, filter load.Filter, visit func(load.Failure) error) error {
 	if d.position.Run == 0 {
 		return nil
 	}
-	manifests, err := d.outlines(ctx, source)
+	selection, err := d.selectFailures(ctx, source, filter)
 	if err != nil {
 		return err
 	}
-	return load.EachFailure(ctx, d.Warehouse, d.name, source, acceptedFailures(manifests), visit)
+	return selection.Each(ctx, visit)
+}
+
+// selectFailures needs a warehouse that has had a run of the dataset.
+func (d *dataset) selectFailures(ctx context.Context, source string, filter load.Filter) (*load.Selection, error) {
+	manifests, err := d.outlines(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	pending, err := d.Archive.AcceptedAfter(ctx, d.name, source, manifests, d.applied(source).Applied())
+	return load.Select(d.Warehouse, d.name, source, pending, filter), err
 }
 
 // Accept stops the failures that pick selects from counting. It is recorded in
@@ -52,8 +62,8 @@ func (p *Pipeline) Accept(ctx context.Context, names []string, pick func(load.Fa
 	return p.work(ctx, &job{names: names, each: func(d *dataset, name string) error {
 		var ids []string
 		err := d.locked(ctx, func() error {
-			return d.eachFailure(ctx, name, func(failure load.Failure) error {
-				if !failure.Accepted && pick(failure) {
+			return d.eachFailure(ctx, name, load.Filter{}, func(failure load.Failure) error {
+				if pick(failure) {
 					ids = append(ids, failure.ID)
 				}
 				return nil

@@ -15,14 +15,13 @@ import (
 	"github.com/millrace/millrace/internal/read"
 )
 
-func acceptedFailures(manifests []*archive.Outline) map[string]bool {
-	accepted := map[string]bool{}
-	for _, manifest := range manifests {
-		for _, id := range manifest.Accepted {
-			accepted[id] = true
-		}
+// acceptedFetches returns a set that has those of a fetch's failures which have been accepted.
+func (d *dataset) acceptedFetches(ctx context.Context, source string, manifests []*archive.Outline, feeds []archive.Fetch) (ledger.FailureSet, error) {
+	if !slices.ContainsFunc(feeds, func(f archive.Fetch) bool { return len(f.Failures) > 0 }) {
+		return nil, nil
 	}
-	return accepted
+	ids, err := d.Archive.AcceptedAfter(ctx, d.name, source, manifests, 0)
+	return ledger.FailureSet{}.With(ids), err
 }
 
 // fetch archives what a source's feeds hold now, and writes a manifest if that is news.
@@ -55,9 +54,13 @@ func (d *dataset) fetch(ctx context.Context, source *project.Source) error {
 	for _, s := range r.sessions {
 		s.journal.remove()
 	}
-	d.reportUnreached(source.Name, r.sessions, before, acceptedFailures(manifests))
+	accepted, err := d.acceptedFetches(ctx, source.Name, manifests, feeds)
+	if err != nil {
+		return err
+	}
+	d.reportUnreached(source.Name, r.sessions, before, accepted)
 	if !news {
-		d.reportRepeatedFailures(source.Name, feeds, acceptedFailures(manifests))
+		d.reportRepeatedFailures(source.Name, feeds, accepted)
 	} else if err := r.write(ctx, feeds, false); err != nil {
 		return err
 	}
@@ -152,11 +155,11 @@ func (d *dataset) fetchEnv(ctx context.Context, source *project.Source, feed int
 }
 
 // reportRepeatedFailures counts the failures of a fetch that needed no manifest.
-func (d *dataset) reportRepeatedFailures(source string, feeds []archive.Fetch, accepted map[string]bool) {
+func (d *dataset) reportRepeatedFailures(source string, feeds []archive.Fetch, accepted ledger.FailureSet) {
 	d.report(source, func(result *Result) {
 		for _, fetched := range feeds {
 			for _, failure := range fetched.Failures {
-				if !accepted[ledger.FailureID([]byte(failure.Location))] {
+				if !accepted.Has(ledger.FailureID([]byte(failure.Location))) {
 					result.Failed++
 				}
 			}

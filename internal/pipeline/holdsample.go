@@ -46,7 +46,7 @@ func (p *Pipeline) Hold(ctx context.Context, source string) (*Hold, error) {
 	}
 	d := datasets[0]
 	for _, name := range d.selected {
-		if standing := d.log.Standing(name); standing.Held() || standing.Rejected() {
+		if standing := d.standing(name); standing.Held() || standing.Rejected() {
 			return d.describeHold(ctx, standing)
 		}
 	}
@@ -98,7 +98,7 @@ func (a *attempt) keepSample(ctx context.Context, p *part) {
 	db, err := a.samples(ctx)
 	if err == nil {
 		_, err = db.ExecContext(ctx, "insert into hold_samples values ($1, $2, $3) on conflict (source) do update set hold = excluded.hold, sample = excluded.sample",
-			a.name+"."+p.name, a.log.Standing(p.name).LastRun.ID, string(text))
+			a.name+"."+p.name, a.standing(p.name).LastRun.ID, string(text))
 	}
 	if err != nil {
 		a.Progress.Note("%s.%s: no sample of the held records could be kept: %v", a.name, p.name, err)

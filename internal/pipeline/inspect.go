@@ -17,9 +17,11 @@ func (p *Pipeline) inspect(ctx context.Context, names []string, visit func(d *da
 		return err
 	}
 	for _, d := range datasets {
-		if d.position, err = load.ReadPosition(ctx, p.Warehouse, d.name); err != nil {
+		positions, err := d.positions()
+		if err != nil {
 			return err
 		}
+		d.position = positions[d.name]
 		for _, source := range d.selected {
 			if err := visit(d, source); err != nil {
 				return err
@@ -95,7 +97,10 @@ func (d *dataset) status(ctx context.Context, name string) (Status, error) {
 	if status.Records, err = d.records(ctx, name); err != nil {
 		return status, err
 	}
-	status.Failures, err = load.CountFailures(ctx, d.Warehouse, d.name, name, acceptedFailures(manifests))
+	open, err := d.selectFailures(ctx, name, load.Filter{})
+	if err == nil {
+		status.Failures, err = open.Count(ctx)
+	}
 	return status, err
 }
 
@@ -113,7 +118,7 @@ type Diff struct {
 // changingRuns returns the runs that brought a source changes from its publisher, latest first.
 func (d *dataset) changingRuns(source string) []Diff {
 	var diffs []Diff
-	for _, l := range slices.Backward(d.log.Standing(source).Loads) {
+	for _, l := range slices.Backward(d.standing(source).Loads) {
 		for _, step := range l.Run.Steps {
 			if step.Source == source && step.Added+step.Changed+step.Removed > 0 {
 				diffs = append(diffs, Diff{Source: d.name + "." + source, Run: l.Run.Number, Time: l.Run.Time, Reread: step.Reread, Counts: step.Counts})

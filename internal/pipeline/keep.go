@@ -50,7 +50,7 @@ func (d *dataset) keep(ctx context.Context, name string) error {
 // keepSince lets go of what was superseded before cutoff, unless that was last done within pause.
 func (d *dataset) keepSince(ctx context.Context, name string, cutoff time.Time, pause time.Duration) error {
 	d.turn.Lock()
-	standing := d.log.Standing(name)
+	standing := d.standing(name)
 	d.turn.Unlock()
 	loads := slices.DeleteFunc(standing.Loads, func(l archive.Load) bool { return l.Run.Time.After(cutoff) })
 	if len(loads) == 0 || standing.Held() {
@@ -102,7 +102,7 @@ func (d *dataset) decideRetention(ctx context.Context, name string, through int)
 	if err := d.unfoldLog(ctx, 0); err != nil {
 		return nil, err
 	}
-	standing := d.log.Standing(name)
+	standing := d.standing(name)
 	def, err := d.storedDefinition(ctx, standing.Definition)
 	if err != nil {
 		return nil, err

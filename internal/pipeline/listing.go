@@ -69,6 +69,10 @@ func (d *dataset) readListings(ctx context.Context, def project.Definition, mani
 	}
 	last := archive.LastManifest(manifests)
 	for number := end.Number + 1; number <= last; number++ {
+		// One that only accepts failures may be large, and lists nothing.
+		if slices.ContainsFunc(manifests[max(0, len(manifests)-d.summaries.every):], func(o *archive.Outline) bool { return o.Number == number && !o.Fetched }) {
+			continue
+		}
 		manifest, err := d.Archive.Manifest(ctx, d.name, def.Source, number)
 		if err == nil {
 			err = all.add(names, manifest)

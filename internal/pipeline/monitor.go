@@ -63,7 +63,7 @@ func (p *Pipeline) profiles(ctx context.Context) (*quality.Store, error) {
 
 func (d *dataset) profile(ctx context.Context, store *quality.Store, source string) error {
 	var records, written int64
-	for _, run := range d.log {
+	for _, run := range d.logs()[source] {
 		for _, step := range run.Steps {
 			if step.Source == source && !run.Held {
 				records += step.Added - step.Removed
@@ -71,7 +71,7 @@ func (d *dataset) profile(ctx context.Context, store *quality.Store, source stri
 			}
 		}
 	}
-	loads, fullName, now := d.log.Standing(source).Loads, d.name+"."+source, time.Now()
+	loads, fullName, now := d.standing(source).Loads, d.name+"."+source, time.Now()
 	pause, worthwhile := quality.Pace(records, written, len(loads))
 	if d.source(source).Events != nil && len(loads) > 0 {
 		ctx = warehouse.WithMemory(ctx, streamProfileMemory)
@@ -95,7 +95,7 @@ func (d *dataset) profile(ctx context.Context, store *quality.Store, source stri
 			continue
 		}
 		if d.position.Run == 0 {
-			if d.position, err = load.ReadPosition(ctx, d.Warehouse, d.name); err != nil || d.position.Run == 0 {
+			if err := d.readPosition(ctx); err != nil || d.position.Run == 0 {
 				return err
 			}
 		}
@@ -133,7 +133,7 @@ func (p *Pipeline) watched(ctx context.Context, names []string, visit func(d *da
 				return err
 			}
 			activity := quality.Activity{Source: source.FullName(), Schedule: source.Schedule, Within: source.FreshWithin.Duration(), Checked: checked}
-			for _, l := range d.log.Standing(name).Loads {
+			for _, l := range d.standing(name).Loads {
 				for _, step := range l.Run.Steps {
 					if step.Source != name {
 						continue
@@ -161,7 +161,7 @@ func (p *Pipeline) Findings(ctx context.Context, names ...string) ([]quality.Fin
 			return err
 		}
 		findings = slices.Concat(findings, activity.Staleness(now), silences)
-		for _, run := range d.log {
+		for _, run := range d.logs()[source] {
 			for _, step := range run.Steps {
 				if step.Source == source && !run.Held {
 					findings = append(findings, quality.Drift(activity.Source, run.Number, run.Time, now, step.NewFields, step.LostFields)...)

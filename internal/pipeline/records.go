@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
+	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/ledger"
 	"github.com/millrace/millrace/internal/load"
 	"github.com/millrace/millrace/internal/warehouse"
@@ -33,13 +34,19 @@ func (d *dataset) records(ctx context.Context, source string) (records int64, _ 
 	return records, nil
 }
 
+// applied is where the warehouse has a source.
+func (d *dataset) applied(source string) archive.Standing {
+	log := d.logs()[source]
+	return log[:len(log)-len(log.After(d.position.Run))].Standing(source)
+}
+
 // recordsByLedger needs the state that followed the warehouse's last run.
 func (d *dataset) recordsByLedger(source string) (records int64, ok bool) {
-	applied := d.log[:len(d.log)-len(d.log.After(d.position.Run))]
-	if len(applied) == 0 || applied[len(applied)-1].ID != d.position.RunID {
+	from := d.log.After(d.position.Run - 1)
+	if len(from) == 0 || from[0].ID != d.position.RunID {
 		return 0, false
 	}
-	standing := applied.Standing(source)
+	standing := d.applied(source)
 	if standing.Definition == "" || len(standing.Loads) == 0 {
 		return 0, true
 	}

@@ -33,7 +33,7 @@ type holder struct {
 // openSearched returns nil for a source that has no rows.
 func (d *dataset) openSearched(ctx context.Context, name string) (*searched, error) {
 	d.turn.Lock()
-	id := d.log.Standing(name).Definition
+	id := d.standing(name).Definition
 	d.turn.Unlock()
 	if id == "" {
 		return nil, nil

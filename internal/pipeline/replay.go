@@ -86,14 +86,26 @@ func (r *replay) prepare(ctx context.Context, step archive.Load, early *load.Ear
 }
 
 // replay moves the state through loads that were judged long ago, and applies them too unless tx is nil.
-func (r *replay) replay(ctx context.Context, tx warehouse.Tx, loads []archive.Load) (total archive.Counts, err error) {
+func (r *replay) replay(ctx context.Context, tx warehouse.Tx, loads []archive.Load) (archive.Counts, error) {
+	if tx == nil {
+		return r.replayInto(ctx, nil, loads)
+	}
+	backlog := r.source.NewBacklog(tx)
+	total, err := r.replayInto(ctx, backlog, loads)
+	if err != nil {
+		return total, err
+	}
+	return total, backlog.Flush(ctx)
+}
+
+func (r *replay) replayInto(ctx context.Context, backlog *load.Backlog, loads []archive.Load) (total archive.Counts, err error) {
 	for _, step := range loads {
 		if step.Run.Folded() {
 			steps, err := r.source.Archive.Unfold(ctx, r.source.Dataset.Name, r.source.Name, step)
 			if err != nil {
 				return total, err
 			}
-			counts, err := r.replay(ctx, tx, steps)
+			counts, err := r.replayInto(ctx, backlog, steps)
 			if total.Add(counts); err != nil {
 				return total, err
 			}
@@ -103,8 +115,8 @@ func (r *replay) replay(ctx context.Context, tx warehouse.Tx, loads []archive.Lo
 		if err != nil {
 			return total, err
 		}
-		if tx != nil {
-			err = changes.Apply(ctx, tx, step.Run.Number)
+		if backlog != nil {
+			err = backlog.Add(ctx, changes, step.Run)
 		}
 		total.Add(changes.Counts)
 		changes.Close()

@@ -115,7 +115,7 @@ func (d *dataset) restore(ctx context.Context, after int) error {
 }
 
 func (d *dataset) restoreSource(ctx context.Context, tx warehouse.Tx, name string, after int) (archive.Counts, error) {
-	standing := d.log.Standing(name)
+	standing := d.standing(name)
 	first := slices.IndexFunc(standing.Loads, func(l archive.Load) bool { return l.Run.Number > after })
 	if first < 0 {
 		return archive.Counts{}, nil
@@ -136,7 +136,7 @@ func (d *dataset) restoreSource(ctx context.Context, tx warehouse.Tx, name strin
 	if after == 0 {
 		// From empty tables, what counts is what stands at the end, not every turn on the way.
 		counts = archive.Counts{Added: counts.Added - counts.Removed}
-		if counts.Failed, err = load.CountFailures(ctx, tx, d.name, name, r.state.Accepted); err != nil {
+		if counts.Failed, err = load.Select(tx, d.name, name, nil, load.Filter{}).Count(ctx); err != nil {
 			return counts, err
 		}
 	}

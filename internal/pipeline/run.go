@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/entity"
+	"github.com/millrace/millrace/internal/load"
 	"github.com/millrace/millrace/internal/model"
 )
 
@@ -199,6 +201,8 @@ func (p *Pipeline) selectDatasets(ctx context.Context, names []string) ([]*datas
 	}
 	slices.Sort(all)
 	var datasets []*dataset
+	var opened []string
+	positions := sync.OnceValues(func() (map[string]load.Position, error) { return load.ReadPositions(ctx, p.Warehouse, opened...) })
 	unmatched := slices.Clone(names)
 	for _, name := range slices.Compact(all) {
 		if len(names) > 0 && !slices.ContainsFunc(names, func(n string) bool { return n == name || strings.HasPrefix(n, name+".") }) {
@@ -216,7 +220,7 @@ func (p *Pipeline) selectDatasets(ctx context.Context, names []string) ([]*datas
 			}
 		}
 		if len(d.selected) > 0 {
-			datasets = append(datasets, d)
+			d.positions, datasets, opened = positions, append(datasets, d), append(opened, name)
 		}
 	}
 	if len(unmatched) > 0 {

@@ -25,7 +25,7 @@ type target struct {
 }
 
 func (d *dataset) target(name string) (*target, error) {
-	t := &target{name: name, standing: d.log.Standing(name)}
+	t := &target{name: name, standing: d.standing(name)}
 	t.through = t.standing.Applied()
 	if source := d.source(name); source != nil {
 		t.limit, t.through = source.MaxRemoved, t.standing.Last.Through

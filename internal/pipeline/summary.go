@@ -22,6 +22,9 @@ type summaries struct {
 
 var defaultSummaries = summaries{every: 16, recent: 256}
 
+// itemsPerManifest is how many documents or accepted failures take as long to read as one more manifest.
+const itemsPerManifest = 1000
+
 // summaryPath names a file that sums up the start of one of the archive's series. A summary
 // is believed only if the archive has the very object that it ends with.
 func (d *dataset) summaryPath(name string) string {
@@ -39,6 +42,9 @@ func (d *dataset) forgetSummaries() {
 	d.log = nil
 }
 
+// summaryLayout begins each summary, and must rise when the types in one change. One of another layout is made again.
+const summaryLayout = 1
+
 // saveSummary reports no failure, since that only costs the next run time.
 func saveSummary(path string, write func(*gob.Encoder) error) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o755)
@@ -48,7 +54,7 @@ func saveSummary(path string, write func(*gob.Encoder) error) {
 	}
 	defer os.Remove(file.Name())
 	out := bufio.NewWriter(file)
-	if errors.Join(write(gob.NewEncoder(out)), out.Flush(), file.Sync(), file.Close()) == nil {
+	if errors.Join(out.WriteByte(summaryLayout), write(gob.NewEncoder(out)), out.Flush(), file.Sync(), file.Close()) == nil {
 		_ = os.Rename(file.Name(), path)
 	}
 }
@@ -59,22 +65,33 @@ func readSummary(path string, read func(*gob.Decoder) error) error {
 		return err
 	}
 	defer file.Close()
-	return read(gob.NewDecoder(file))
+	in := bufio.NewReader(file)
+	if layout, _ := in.ReadByte(); layout != summaryLayout {
+		return os.ErrNotExist
+	}
+	return read(gob.NewDecoder(in))
 }
 
 // openSeries reads a series by way of its summary, which is what shorten leaves of it.
 func openSeries[T any](path string, limits summaries, shorten func(all []*T, recent int) []*T, archived func(last *T) bool,
-	extend func(known []*T) ([]*T, error),
+	weight func(*T) int, extend func(known []*T) ([]*T, error),
 ) ([]*T, error) {
 	var known []*T
 	if readSummary(path, func(in *gob.Decoder) error { return in.Decode(&known) }) != nil || len(known) == 0 || !archived(known[len(known)-1]) {
 		known = nil
 	}
 	all, err := extend(known)
-	if err == nil && len(all)-len(known) >= limits.every {
+	if err != nil {
+		return all, err
+	}
+	read := 0
+	for _, object := range all[len(known):] {
+		read += weight(object)
+	}
+	if read >= limits.every {
 		saveSummary(path, func(out *gob.Encoder) error { return out.Encode(shorten(all, limits.recent)) })
 	}
-	return all, err
+	return all, nil
 }
 
 func (d *dataset) openLog(ctx context.Context) (archive.Log, error) {
@@ -82,7 +99,7 @@ func (d *dataset) openLog(ctx context.Context) (archive.Log, error) {
 	return openSeries(d.summaryPath("runs"), d.summaries, fold, func(last *archive.Run) bool {
 		run, err := d.Archive.Run(ctx, d.name, last.Number)
 		return err == nil && run.ID == last.ID
-	}, func(known []*archive.Run) ([]*archive.Run, error) { return d.Archive.Log(ctx, d.name, known) })
+	}, func(run *archive.Run) int { return len(run.Steps) }, func(known []*archive.Run) ([]*archive.Run, error) { return d.Archive.Log(ctx, d.name, known) })
 }
 
 // unfoldLog has d.log give every run after the given one as it was.
@@ -109,9 +126,9 @@ func (d *dataset) outlines(ctx context.Context, source string) (all []*archive.O
 		all, err = extend(slices.Clip(known))
 	} else {
 		all, err = openSeries(d.summaryPath(source+".manifests"), d.summaries, archive.Thin, func(last *archive.Outline) bool {
-			manifest, err := d.Archive.Manifest(ctx, d.name, source, last.Number)
-			return err == nil && manifest.Time.Equal(last.Time)
-		}, extend)
+			at, err := d.Archive.ManifestTime(ctx, d.name, source, last.Number)
+			return err == nil && at.Equal(last.Time)
+		}, func(o *archive.Outline) int { return 1 + (o.Documents+o.Accepted)/itemsPerManifest }, extend)
 	}
 	if err == nil {
 		d.setOutlines(source, all)

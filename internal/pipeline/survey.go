@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +40,7 @@ func (s *survey) look(found bool, problem alert.Alert) {
 }
 
 func (s *survey) sources(ctx context.Context, results []*Result) {
+	ran := map[string]*Result{}
 	for _, r := range results {
 		failed := alert.Alert{
 			Kind: alert.Run, Subject: r.Name, Check: "load", Title: r.Name + " failed to run", Detail: r.Error,
@@ -59,9 +61,10 @@ func (s *survey) sources(ctx context.Context, results []*Result) {
 			Kind: alert.Failures, Subject: r.Name, Check: "incomplete", Title: r.Name + " is incomplete, so nothing is removed",
 			Detail: strings.Join(r.Incomplete, "\n"), Action: "See why: millrace status " + r.Name,
 		})
-		if err := s.failures(ctx, r); err != nil {
-			s.Progress.Note("%s: its failures could not be read for an alert: %v", r.Name, err)
-		}
+		ran[r.Name] = r
+	}
+	if err := s.failures(ctx, ran); err != nil {
+		s.Progress.Note("The failures could not be read for an alert: %v", err)
 	}
 	s.deletedSources(results)
 }
@@ -98,20 +101,29 @@ func (s *survey) hold(r *Result) {
 }
 
 // failures is open while a source has any that are not accepted, and has news when a run sets others aside.
-func (s *survey) failures(ctx context.Context, r *Result) error {
-	problem := failuresAlert(r.Name)
-	return s.inspect(ctx, []string{r.Name}, func(d *dataset, name string) error {
-		manifests, err := d.outlines(ctx, name)
+func (s *survey) failures(ctx context.Context, results map[string]*Result) error {
+	// A deleted source has none once its rows have gone, and can then no longer be named.
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(results)), func(name string) bool {
+		_, deleted := s.Project.Select([]string{name})
+		return deleted != nil
+	})
+	if len(names) == 0 {
+		return nil
+	}
+	return s.inspect(ctx, names, func(d *dataset, name string) error {
+		r := results[d.name+"."+name]
+		problem := failuresAlert(r.Name)
+		open, err := d.selectFailures(ctx, name, load.Filter{})
 		var count int64
 		if err == nil && d.position.Run > 0 {
-			count, err = load.CountFailures(ctx, d.Warehouse, d.name, name, acceptedFailures(manifests))
+			count, err = open.Count(ctx)
 		}
 		if err != nil || count > 0 && s.isOpen(problem) && r.Failed == 0 {
 			return err
 		}
 		var tally failureTally
 		if count > 0 {
-			err = d.eachFailure(ctx, name, tally.add)
+			err = open.Each(ctx, tally.add)
 		}
 		if err == nil {
 			s.look(count > 0, tally.describe(problem))

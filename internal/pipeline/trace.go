@@ -81,7 +81,7 @@ func (p *Pipeline) Trace(ctx context.Context, rid string) (*Trace, error) {
 }
 
 func (d *dataset) trace(ctx context.Context, record *history.Record, root int) (*Trace, error) {
-	standing := d.log.Standing(record.Source)
+	standing := d.standing(record.Source)
 	if standing.Definition == "" {
 		return nil, fmt.Errorf("the archive has no runs of %s.%s: check `archive`", d.name, record.Source)
 	}

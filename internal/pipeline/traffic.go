@@ -171,7 +171,7 @@ func (t *tally) countLoads(ctx context.Context, now time.Time) (oldest time.Time
 	// The archive may have been replaced by a shorter one.
 	t.traffic.Manifest = min(t.traffic.Manifest, len(manifests))
 	began := time.Now()
-	for _, l := range t.log.Standing(t.source.Name).Loads {
+	for _, l := range t.standing(t.source.Name).Loads {
 		if now.Sub(l.Run.Time) > countedWithin {
 			t.traffic.Manifest = max(t.traffic.Manifest, l.Through)
 		}

@@ -100,11 +100,14 @@ func (p *Pipeline) sift(ctx context.Context, query FailureQuery, source func(str
 	}
 	if !isIndex {
 		err := p.inspect(ctx, names, func(d *dataset, name string) error {
-			manifests, err := d.outlines(ctx, name)
-			if err != nil || d.position.Run == 0 {
+			if d.position.Run == 0 {
+				return nil
+			}
+			selection, err := d.selectFailures(ctx, name, query.Filter)
+			if err != nil {
 				return err
 			}
-			return source(d.name+"."+name, load.Select(d.Warehouse, d.name, name, acceptedFailures(manifests), query.Filter))
+			return source(d.name+"."+name, selection)
 		})
 		if err != nil || query.Source != "" {
 			return err
