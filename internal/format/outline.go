@@ -49,6 +49,12 @@ type Field struct {
 	Many bool
 }
 
+// OpenEnder is implemented by the Batch of a format in which a document that is cut short can still be valid.
+type OpenEnder interface {
+	// EndsOpen is called before Each. It reports whether the document ends in the batch's last record, with no line end.
+	EndsOpen() bool
+}
+
 // FieldLister is implemented by a Batch that can name the fields in its records, so that a person can be
 // told of those that no column reads, and of those that come and go between versions of a document.
 type FieldLister interface {

@@ -16,6 +16,8 @@ const (
 	watchedDocs = 200
 	// maxFields keeps a document whose keys are data from filling memory with them.
 	maxFields = 5000
+	// thoroughBytes is the archived size up to which all the records of a step's snapshots are looked at, and not a sample.
+	thoroughBytes = 2 << 20
 )
 
 // FieldSet gathers the fields of batches. It is safe for concurrent use.
@@ -24,6 +26,11 @@ type FieldSet struct {
 	// read has every field seen, and whether a column reads it.
 	read    map[string]bool
 	partial bool
+	// lists counts the lists merged, and listed those that had each field.
+	lists  int
+	listed map[string]int
+	// endsOpen means that a document ended without a line end.
+	endsOpen bool
 }
 
 // Add lists a batch's fields, if its format can.
@@ -35,17 +42,24 @@ func (s *FieldSet) Add(batch format.Batch, thorough bool) {
 	}
 	maps.DeleteFunc(found, func(name string, _ bool) bool { return strings.HasSuffix(name, redact.Field) })
 	s.merge(found, whole)
+	if ender, ok := batch.(format.OpenEnder); ok && ender.EndsOpen() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.endsOpen = true
+	}
 }
 
 func (s *FieldSet) merge(found map[string]bool, whole bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.read == nil {
-		s.read = map[string]bool{}
+		s.read, s.listed = map[string]bool{}, map[string]int{}
 	}
+	s.lists++
 	for name, read := range found {
 		if len(s.read) < maxFields {
 			s.read[name] = s.read[name] || read
+			s.listed[name]++
 		}
 	}
 	s.partial = s.partial || !whole || len(s.read) >= maxFields
@@ -54,6 +68,32 @@ func (s *FieldSet) merge(found map[string]bool, whole bool) {
 // Unread returns the sorted names of the fields that no column reads.
 func (s *FieldSet) Unread() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.read)), func(name string) bool { return s.read[name] })
+}
+
+// signs is what a feed's documents show of a break that no record fails on.
+type signs struct {
+	// renamed is the fields that columns read and that have gone, just as the unread ones came.
+	renamed, unread []string
+	cut             bool
+}
+
+// suspect compares the set with what a feed remembers, and updates that. It comes before drift.
+func (s *FieldSet) suspect(feed *ledger.FeedState) (found signs) {
+	if len(s.read) == 0 {
+		return found
+	}
+	found.cut = s.endsOpen && !feed.EndsOpen && len(feed.FieldsSeen) > 0
+	now := slices.Sorted(maps.Keys(s.read))
+	found.unread = without(s.Unread(), feed.FieldsSeen)
+	// The mapping may know a field's new name already.
+	lost, followed := without(feed.FieldsUsed, now), len(without(now, feed.FieldsSeen))-len(found.unread)
+	if len(found.unread) > 0 && len(lost) > followed && max(len(now), len(feed.FieldsSeen)) < maxFields {
+		found.renamed = lost
+	}
+	feed.EndsOpen = feed.EndsOpen || s.endsOpen
+	// A sample may miss a rare field, so only the absence of a common one means anything.
+	feed.FieldsUsed = slices.DeleteFunc(now, func(name string) bool { return !s.read[name] || s.partial && 2*s.listed[name] <= s.lists })
+	return found
 }
 
 // drift compares the set with what a feed remembers, and updates that.

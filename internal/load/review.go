@@ -91,6 +91,9 @@ func (r *Review) JudgeStep(ctx context.Context, changes *Changes, run int, limit
 		}
 	}
 	err := r.objectToLosses(ctx, &verdict, tallies, limit)
+	if err == nil && len(verdict.Objections) == 0 {
+		err = r.objectToDamage(ctx, &verdict, changes, run, limit)
+	}
 	return verdict, err
 }
 

@@ -98,6 +98,7 @@ type Changes struct {
 	source  *Source
 	dropped []uint32
 	stage   *stage
+	signs   []signs
 	// sent is the rows that went early, or nil.
 	sent *sender
 }
@@ -144,6 +145,7 @@ func (s *Source) Prepare(ctx context.Context, state *ledger.State, manifests []*
 	changes = &Changes{Decision: decision, source: s, dropped: step.Dropped, stage: st, sent: sent}
 	changes.count()
 	for feed := range st.fields {
+		changes.signs = append(changes.signs, st.fields[feed].suspect(&decision.Next.Feeds[feed]))
 		appeared, vanished := st.fields[feed].drift(&decision.Next.Feeds[feed])
 		changes.NewFields, changes.LostFields = append(changes.NewFields, appeared...), append(changes.LostFields, vanished...)
 	}

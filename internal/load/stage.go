@@ -31,6 +31,8 @@ type stage struct {
 	workers sync.Pool
 	// fields has a set for each feed.
 	fields []FieldSet
+	// small means that the documents being read have at most thoroughBytes.
+	small bool
 	// outlet is set on a stage that reads for another process. It takes all that would be set down.
 	outlet *outlet
 	// retained means that the source's Retention covers the step.
@@ -165,6 +167,7 @@ func (st *stage) readAll(ctx context.Context, docs []uint32, wanted map[uint32]m
 		}
 		size += document.Size
 	}
+	st.small = size <= thoroughBytes
 	task := st.source.Progress.Start(st.source.FullName()+": reading", progress.Bytes, size)
 	defer task.Done()
 	var err error
@@ -228,7 +231,7 @@ func (st *stage) read(ctx context.Context, r *reading, task progress.Task) (err 
 	}
 	doc.Batch = func(member *read.Member, batch format.Batch) error {
 		if r.watched {
-			st.fields[r.doc.Feed].Add(batch, false)
+			st.fields[r.doc.Feed].Add(batch, st.small && st.source.Feeds[r.doc.Feed].Snapshot)
 		}
 		w := st.workers.Get().(*worker)
 		err := w.stageBatch(r, member, batch)

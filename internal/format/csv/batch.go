@@ -124,6 +124,12 @@ func (b *batch) ListFields(thorough bool, visit func(name string, read bool)) bo
 	return b.document.binding.ListFields(thorough, visit)
 }
 
+// EndsOpen implements format.OpenEnder.
+func (b *batch) EndsOpen() bool {
+	records := b.buffer.records
+	return len(records) > 0 && records[len(records)-1].end == len(b.buffer.text)
+}
+
 func (b *batch) isRecord(raw []byte) bool {
 	cells, _ := b.splitter.split(bytes.Trim(raw, byteOrderMark+endOfFileMark))
 	return b.document.binding.IsRecord(cells)

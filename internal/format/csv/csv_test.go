@@ -154,6 +154,14 @@ func TestDocumentFailures(t *testing.T) {
 	}
 }
 
+func TestAnAddedFieldDoesNotChangeTheDelimiter(t *testing.T) {
+	r := compile(t, "header: false, fields: [a, b, c]", "a")
+	found, err := r.newSample([]byte("1,new,x,p;q\n2,new,y,p;q\n3,new,z,p\n4,new,z,p;q\n"), true).findLayout()
+	if err != nil || string(found.delimiter) != "," {
+		t.Errorf("got %q, %v", found.delimiter, err)
+	}
+}
+
 func TestInputErrorFailsTheDocumentEvenInTheFooter(t *testing.T) {
 	for _, size := range []int{0, sampleBytes} {
 		text := "a,b\n1,x\nTotal\n" + strings.Repeat("\n", size)

@@ -163,13 +163,18 @@ func (s sample) rank(l layout, delimiter string) []int {
 	if !s.table.Headless() {
 		return []int{splits * max(usual, min(l.binding.Found-1, 1)), min(l.binding.Found, 1), usual, -l.binding.LastRow, l.binding.Found, l.binding.Width}
 	}
-	fitting := 0
+	fitting, previous := 0, 0
 	for row := range s.rows(l.dialect, 0, table.MaxHeaderRow) {
-		if len(row) == l.binding.Width || len(row) > l.binding.Width && strings.Join(row[l.binding.Width:], "") == "" {
+		switch {
+		case len(row) == l.binding.Width || len(row) > l.binding.Width && strings.Join(row[l.binding.Width:], "") == "":
+			fitting += 3
+		case len(row) > l.binding.Width && len(row) == previous:
+			// Rows that have all gained a field must fail, and not be split at a sign within their text.
 			fitting += 2
-		} else if len(row) > 1 && len(row) < l.binding.Width {
+		case len(row) > 1 && len(row) < l.binding.Width:
 			fitting++
 		}
+		previous = len(row)
 	}
 	return []int{splits * fitting, usual}
 }

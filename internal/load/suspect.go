@@ -1,0 +1,82 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/schema"
+	"github.com/millrace/millrace/internal/warehouse"
+)
+
+// keySample is how many changed records are looked at for keys that have passed to other records.
+const keySample = 200
+
+// objectToDamage holds the changes that a broken document makes without removing or emptying much.
+func (r *Review) objectToDamage(ctx context.Context, verdict *Verdict, changes *Changes, run int, limit Limit) error {
+	for _, signs := range changes.signs {
+		// Every changed record may be one that lost the field, so a share of all records is no measure.
+		if len(signs.renamed) > 0 && limit.Exceeded(changes.Changed, changes.Changed) {
+			verdict.Objections = append(verdict.Objections, fmt.Sprintf(
+				"the documents have lost %s, which the mapping reads, and gained %s, which it does not: if that is a new name, have the mapping read both",
+				strings.Join(signs.renamed, ", "), strings.Join(signs.unread, ", ")))
+		}
+		if signs.cut && changes.Removed > 0 {
+			verdict.Objections = append(verdict.Objections,
+				"it would remove records while a document ends in the middle of a line, as none did before: it may be cut short")
+		}
+	}
+	for root, table := range changes.Tables {
+		if changed := int64(len(table.Changed)); limit.Exceeded(changed, table.Live) {
+			moved, err := r.countMoved(ctx, changes.source.Dataset, root, run)
+			if err != nil {
+				return err
+			}
+			if 2*moved > min(changed, keySample) {
+				verdict.Objections = append(verdict.Objections, fmt.Sprintf(
+					"most of the %d changed records of %s have the values that another key had: if the publisher renumbers them, choose a `key` that lasts",
+					changed, changes.source.Dataset.Tables[root].Name))
+			}
+		}
+	}
+	return nil
+}
+
+// countMoved counts, in a sample of the changed records, those that now have all the values that one other record had.
+// A change of one column does not count, since amounts and ranks often take each other's place.
+func (r *Review) countMoved(ctx context.Context, dataset schema.Dataset, root, run int) (int64, error) {
+	table := dataset.Tables[root]
+	var texts, differs []string
+	for _, c := range table.Columns {
+		if !slices.Contains(table.Key, c.Name) && !slices.Contains(table.Volatile, c.Name) && c.Name != table.Version {
+			texts = append(texts, fmt.Sprintf("coalesce(cast(a.%s as text), '')", schema.Quote(c.Name)))
+			differs = append(differs, fmt.Sprintf("cast(cast(a.%s as text) is distinct from cast(b.%[1]s as text) as integer)", schema.Quote(c.Name)))
+		}
+	}
+	if len(texts) < 2 {
+		return 0, nil
+	}
+	before := fmt.Sprintf("%s where _source = %s and _ended_run = %d and _ended = 'changed'", History(dataset, root).SQL(), schema.Literal(r.source), run)
+	values := "md5(array_to_string(array[" + strings.Join(texts, ", ") + "], chr(31)))"
+	rewritten := fmt.Sprintf("select %s as v from (select * from %s and _rid in (select _rid from %[2]s order by _rid limit %d)) b join %s a on a._rid = b._rid where %s > 1",
+		values, before, keySample, Table(dataset, root).SQL(), balancedSum(differs))
+	counts, err := warehouse.Ints(ctx, r.tx, "select count(*) from ("+rewritten+") s")
+	if err != nil || counts[0] == 0 {
+		return 0, err
+	}
+	counts, err = warehouse.Ints(ctx, r.tx, fmt.Sprintf(
+		"select count(*) from (select v from (select %s as v from (select * from %s) a) o where v in (%s) group by v having count(*) = 1) m", values, before, rewritten))
+	if err != nil {
+		return 0, err
+	}
+	return counts[0], nil
+}
+
+// balancedSum adds up terms without the depth of nesting that a warehouse refuses in a wide table.
+func balancedSum(terms []string) string {
+	if len(terms) == 1 {
+		return terms[0]
+	}
+	return "(" + balancedSum(terms[:len(terms)/2]) + " + " + balancedSum(terms[len(terms)/2:]) + ")"
+}
