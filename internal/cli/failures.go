@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -75,6 +76,8 @@ type failureGroups struct {
 	limit   int
 	all     []*failureGroup
 	byTitle map[string]*failureGroup
+	// readable means that some failure has bytes, which another mapping might read.
+	readable bool
 }
 
 type failureGroup struct {
@@ -85,6 +88,7 @@ type failureGroup struct {
 
 func (g *failureGroups) add(failure load.Failure) {
 	title := failure.Source + ": " + strings.TrimPrefix(failure.Field+": "+failure.Cause, ": ")
+	g.readable = g.readable || failure.Kind != load.FailedFetch && failure.Raw != ""
 	group := g.byTitle[title]
 	if group == nil {
 		if g.byTitle == nil {
@@ -111,7 +115,11 @@ func (a *app) printFailures(each func(func(load.Failure) error) error, limit int
 		a.println("Nothing is set aside.")
 	default:
 		a.printFailureGroups(groups)
-		a.println("Mend the mapping and `millrace run --offline`, or `millrace failures accept ID`. --json has every one, whole.")
+		a.println("What fails keeps its last good version, and a run reads it once the publisher has mended it.")
+		if groups.readable {
+			a.println("If the publisher has changed for good, mend the mapping and `millrace run --offline`.")
+		}
+		a.println("`millrace failures accept ID` stops one from counting. --json has every one, whole.")
 	}
 	return nil
 }
@@ -119,15 +127,27 @@ func (a *app) printFailures(each func(func(load.Failure) error) error, limit int
 func (a *app) printFailureGroups(groups failureGroups) {
 	slices.SortStableFunc(groups.all, func(x, y *failureGroup) int { return cmp.Compare(y.count, x.count) })
 	for _, group := range groups.all {
+		// A cause leaves out the particulars, which a lone failure has no need to.
+		alone := group.count == 1 && len(group.examples) == 1
+		if alone {
+			group.title = group.examples[0].Source + ": " + group.examples[0].Error
+		}
 		a.println("%d × %s", group.count, group.title)
 		for _, failure := range group.examples {
 			a.println("  %s", strings.TrimSpace(failure.ID+"  "+failure.Place()))
-			a.println("    %s", failure.Error)
-			a.printIndented("    | ", excerpt(failure.Raw, failure.Value))
+			if !alone {
+				a.println("    %s", failure.Error)
+			}
+			a.printIndented("    | ", indentation.ReplaceAllStringFunc(excerpt(failure.Raw, failure.Value), tabsToSpaces))
 		}
 		a.println("")
 	}
 }
+
+// indentation is the tabs before a tag or a JSON name. Others may be delimiters, and are shown as \t.
+var indentation = regexp.MustCompile(`(?m)^\t+(<|"[^"]*":|[{}\]])`)
+
+func tabsToSpaces(text string) string { return strings.ReplaceAll(text, "\t", "  ") }
 
 // excerpt cuts raw down to the part around value.
 func excerpt(raw, value string) string {

@@ -56,11 +56,7 @@ func (c loadCommand) Run(a *app) error {
 	}
 	return a.withProject(written.Project, func(pipe *pipeline.Pipeline) error {
 		summary, err := pipe.Run(a.ctx, pipeline.Request{Sources: []string{written.Source.FullName()}})
-		err = a.summarize(summary, err, summaryStyle{})
-		if summary != nil && slices.ContainsFunc(summary.Sources, func(r *pipeline.Result) bool { return r.Duplicates > 0 }) {
-			a.println("  A duplicate lost to a later record with the same key. To keep them all, widen or remove the key.")
-		}
-		return err
+		return a.summarize(summary, err, summaryStyle{})
 	})
 }
 

@@ -67,6 +67,9 @@ func (a *app) printResult(result *pipeline.Result, dryRun bool) {
 	default:
 		a.println("%s: %s", result.Name, describeCounts(result.Counts))
 	}
+	if result.Duplicates > 0 && result.Added+result.Changed+result.Removed > 0 {
+		a.println("  A duplicate lost to another record with the same key. If they are different things, widen or remove the key.")
+	}
 	a.printIncomplete(result.Incomplete)
 	if freed := result.Freed; freed != nil {
 		a.println("  Superseded documents: %d dropped, %d thinned, %s freed before compression", freed.Dropped, freed.Thinned, humanize.Bytes(uint64(freed.Bytes)))

@@ -56,7 +56,11 @@ func (c *compiler) compileFormula(setting string, source config.Text, t *tablePl
 		}
 		found := slices.Index(known, name)
 		if found < 0 {
-			return nil, source.At.Errorf("%s %q: unknown name %q: %s", setting, source.Value, name, config.Hint(name, known))
+			hint := config.Hint(name, known)
+			if t != nil && !strings.Contains(name, ".") && !strings.HasPrefix(name, "_") {
+				hint += fmt.Sprintf(" (to read a field, first give it a column, such as `_%s: %s`)", strings.ToLower(name), name)
+			}
+			return nil, source.At.Errorf("%s %q: unknown name %q: %s", setting, source.Value, name, hint)
 		}
 		f.inputs = append(f.inputs, inputs[found])
 		c.usesDocument = c.usesDocument || t != nil && inputs[found].table == nil

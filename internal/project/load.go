@@ -66,7 +66,7 @@ func noProject(dir string) error {
 			return config.Errorf("there is no millrace.yaml in %s, but there is one above it: use -C %s", dir, outer)
 		}
 	}
-	return config.Errorf(`there is no millrace.yaml in %s: name a project's folder with -C, or start one by writing "name: my_project" in that file`, dir)
+	return config.Errorf(`there is no millrace.yaml in %s: name a project's folder with -C, or start one with "millrace load FILE" or by writing "name: my_project" in that file`, dir)
 }
 
 // loader goes on past a mistake. Its paths are relative to the project, with forward slashes.

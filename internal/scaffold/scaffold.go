@@ -124,6 +124,9 @@ func (w *writer) look() (err error) {
 	switch {
 	case declared.Parent != "":
 		return config.Errorf("%s.%s holds rows of %s: name another --table", w.dataset, w.table, declared.Parent)
+	case len(w.Hints.Key) > 0 && len(declared.Key) == 0:
+		return config.Errorf("%s.%s exists without a key: to give it one, write key: [%s] under the table in %s",
+			w.dataset, w.table, strings.Join(w.Hints.Key, ", "), w.findYAML(w.folder(), "dataset"))
 	case len(w.Hints.Key) > 0 && !slices.EqualFunc(declared.Key, w.Hints.Key, sameColumn):
 		return config.Errorf("%s.%s exists with another key: to change it, write key: [%s] under the table in %s",
 			w.dataset, w.table, strings.Join(w.Hints.Key, ", "), w.findYAML(w.folder(), "dataset"))

@@ -131,7 +131,7 @@ func (b *Binding) Read(row *Row, shape int, open bool) error {
 		return format.ErrNotRecord
 	case b.overflows(row.Cells):
 		row.Cells = row.Cells[:1]
-		return fmt.Errorf("the row has %d cells, but the table has %d fields: a value may hold the `delimiter` and lack quotes", count, b.Width)
+		return fmt.Errorf("the row has %d cells, but the table has %d fields: a value may hold the `delimiter` and lack quotes, or a field has been added", count, b.Width)
 	case count >= b.needed || b.Ragged && !open:
 		return nil
 	case open:

@@ -56,7 +56,7 @@ func (t *Table) checkFields() error {
 	}
 	for _, s := range m.missing {
 		if s.position == 0 || len(t.options.Fields) > 0 {
-			return s.At.Errorf("column %s: `fields` has no %q (%s). Add it there, correct `from`, or select by position, as \"#1\"", s.Column, s.Value, m.nearest(s))
+			return s.At.Errorf("column %s: `fields` has no %q (%s). Add it there, correct `from`, select by position, as \"#1\", or write `value: null` if this source lacks it", s.Column, s.Value, m.nearest(s))
 		}
 	}
 	return nil
@@ -75,7 +75,7 @@ func (t *Table) StartsFooter(raw []byte, cells []format.Value) bool {
 }
 
 // ErrEmpty is Bind's error for a document in which no row has text.
-var ErrEmpty = errors.New("the document is empty: it lacks even a header. If this source has none, set `header: false`")
+var ErrEmpty = errors.New("the document is empty: it lacks even a header. Fetch it again or, if this source never has one, set `header: false`")
 
 // MissingError is Bind's error when no row holds the mapped names.
 type MissingError struct {
@@ -233,7 +233,7 @@ func (m match) failure() error {
 		if m.lastRow > 0 {
 			place = fmt.Sprintf("the header (row %d) has", m.lastRow)
 		}
-		err = fmt.Errorf("column %s: %s no %q (%s). Name the header in `from`, or set `optional: true` if documents may lack it%s",
+		err = fmt.Errorf("column %s: %s no %q (%s). If it was renamed, list the old name and the new in `from`; or set `optional: true` if documents may lack it%s",
 			s.Column, place, s.Value, m.nearest(s), m.otherMissing())
 	default:
 		return m.ambiguous

@@ -112,7 +112,7 @@ func (c *Converter) time(text []byte, kind format.Kind) (int64, error) {
 	m, err := c.Moment(text, kind)
 	switch {
 	case err != nil:
-		return 0, err
+		return 0, suggestLayout(text, err)
 	case c.Type.Kind == schema.Date:
 		return c.day(m)
 	case c.Type.Kind == schema.Timestamp:
