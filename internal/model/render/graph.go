@@ -48,25 +48,33 @@ func describe(node *model.Node) *jinja.Dict {
 
 // graph is empty while the project is being read, as in dbt.
 func (e *env) graph() any {
-	if e.described == nil {
-		nodes, sources := dict(), dict()
-		for _, node := range e.knownNodes() {
-			if node.Kind == model.Source {
-				sources.Set(node.ID, describe(node))
-			} else {
-				nodes.Set(node.ID, describe(node))
-			}
-		}
-		e.described = dict("nodes", nodes, "sources", sources, "exposures", dict(), "metrics", dict(), "groups", dict())
+	switch {
+	case !e.execute():
+		return describeAll(nil)
+	case e.described == nil:
+		e.described, _ = e.graphs.Get().(*jinja.Dict)
 	}
 	return e.described
 }
 
-func (e *env) knownNodes() []*model.Node {
-	if !e.execute() {
-		return nil
+// releaseGraph ends a rendering's use of `graph`.
+func (e *env) releaseGraph() {
+	if e.described != nil {
+		e.graphs.Put(e.described)
+		e.described = nil
 	}
-	return e.project.Nodes
+}
+
+func describeAll(all []*model.Node) *jinja.Dict {
+	nodes, sources := dict(), dict()
+	for _, node := range all {
+		if node.Kind == model.Source {
+			sources.Set(node.ID, describe(node))
+		} else {
+			nodes.Set(node.ID, describe(node))
+		}
+	}
+	return dict("nodes", nodes, "sources", sources, "exposures", dict(), "metrics", dict(), "groups", dict())
 }
 
 func (e *env) result(result model.Result) any {

@@ -12,6 +12,7 @@ import (
 
 // query renders the node's own SQL.
 func (e *env) query() (Compiled, error) {
+	defer e.releaseGraph()
 	if e.node.Generic != nil {
 		sql, err := e.genericTest()
 		return e.unmapped(sql), err

@@ -26,6 +26,8 @@ type Renderer struct {
 	macros  library
 	// nodes is first called once the project's nodes are known.
 	nodes func() map[nodeKey]*model.Node
+	// graphs lends `graph` to one rendering at a time: it is costly to make, and a template may change it.
+	graphs sync.Pool
 }
 
 // New reads the project's macros.
@@ -36,6 +38,7 @@ func New(project *model.Project) (*Renderer, error) {
 	}
 	r := &Renderer{InvocationID: uuid.NewString(), project: project, started: time.Now().UTC().Truncate(time.Microsecond), macros: macros}
 	r.nodes = sync.OnceValue(r.indexNodes)
+	r.graphs.New = func() any { return describeAll(project.Nodes) }
 	return r, nil
 }
 
@@ -62,6 +65,7 @@ func (r *Renderer) Compile(ctx context.Context, node *model.Node, session Sessio
 func (r *Renderer) Hook(ctx context.Context, node *model.Node, hook config.Text, session Session) (string, error) {
 	e := r.executing(ctx, node, session)
 	e.inHook = true
+	defer e.releaseGraph()
 	return e.text(hook)
 }
 
