@@ -94,6 +94,7 @@ type Node struct {
 	Config      Config
 	Description string
 	Columns     []Column
+	Constraints []Constraint
 	Parents     []*Node
 	Children    []*Node
 
@@ -126,6 +127,14 @@ type Column struct {
 	Name, Type, Description string
 	Tags                    []string
 	Meta                    *jinja.Dict
+}
+
+// Constraint is a rule of a model's contract.
+type Constraint struct {
+	At config.Pos
+	// Type is not_null, unique, primary_key or check. A check has an Expression, and the others Columns, in SQL.
+	Type, Expression string
+	Columns          []string
 }
 
 // GenericTest is a test declared in YAML.
@@ -168,6 +177,8 @@ type Config struct {
 	PreHooks, PostHooks []config.Text
 	// FullRefresh overrides the flag, if set.
 	FullRefresh *bool
+	// Contract means that a model must have its declared Columns, and meet its Constraints.
+	Contract bool
 
 	UniqueKey []string
 	// Strategy is an incremental model's (append, delete+insert, merge) or a snapshot's (timestamp, check).

@@ -79,6 +79,9 @@ func (d *definitions) digest(node *model.Node) string {
 	for _, c := range node.Columns {
 		text += fmt.Sprintln(c.Name, c.Type, c.Description)
 	}
+	for _, c := range node.Constraints {
+		text += fmt.Sprintln(c.Type, c.Expression, c.Columns)
+	}
 	for _, hook := range slices.Concat(node.Config.PreHooks, node.Config.PostHooks) {
 		text += hook.Value + "\n"
 	}

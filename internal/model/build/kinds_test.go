@@ -94,3 +94,25 @@ func TestMergedColumnsAndAnEndForCurrentVersions(t *testing.T) {
 		s.holds("select v from models.c where dbt_valid_to = '9999-12-31'", "b x")
 	})
 }
+
+func TestContracts(t *testing.T) {
+	onBoth(t, func(s *shop) {
+		s.write("models/m.yml", `models: [{name: m, config: {materialized: table, contract: {enforced: true}},
+  constraints: [{type: check, expression: id < 9}], columns: [
+  {name: id, data_type: int, constraints: [{type: primary_key}]},
+  {name: v, data_type: string, constraints: [{type: unique}]}, {name: n, data_type: "numeric(9,2)"}]}]`)
+		s.write("models/m.sql", "select 1.5 as n, * from"+source)
+		s.load("(1, null), (2, null)", "")
+		s.run("m:success")
+		for rows, broken := range map[string]string{"(null, 'a')": "primary_key (id)", "(1, 'a'), (2, 'a')": "unique (v)", "(9, 'a')": "check (id < 9)"} {
+			s.load(rows, "")
+			s.run("m:error")
+			s.says("m", broken)
+		}
+		s.write("models/m.sql", "select v as id, v, 1 as extra from"+source)
+		s.run("m:error")
+		s.says("m", "extra is not declared; id is ")
+		s.says("m", "n is missing")
+		s.holds("select * from models.m", "1,,1.50 2,,1.50")
+	})
+}

@@ -57,7 +57,7 @@ func (w *writer) build(ctx context.Context) error {
 	if err := runHooks(ctx, w.Renderer, w.node, w.node.Config.PreHooks, w.context); err != nil {
 		return err
 	}
-	if err := w.write(ctx); err != nil {
+	if err := inOrder(ctx, w.write, w.checkConstraints); err != nil {
 		return err
 	}
 	if w.shadowed() && !w.hooksMayChangeRows() {
@@ -101,6 +101,13 @@ func (w *writer) write(ctx context.Context) (err error) {
 	}
 	if w.compiled, err = w.Renderer.Compile(ctx, w.node, w.context); err != nil {
 		return err
+	}
+	if w.node.Config.Contract {
+		query, err := w.underContract(ctx)
+		if err != nil {
+			return err
+		}
+		w.compiled.SQL = query
 	}
 	switch {
 	case w.node.Kind == model.Snapshot:

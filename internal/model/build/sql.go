@@ -49,7 +49,7 @@ func keyOf(r model.Relation) string { return stamp.Key(r.Schema, r.Name) }
 func nameOf(r model.Relation) string { return warehouse.Table{Schema: r.Schema, Name: r.Name}.SQL() }
 
 // quote keeps a name's case, which a query or a seed's header has chosen.
-func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+func quote(name string) string { return schema.QuoteExactly(name) }
 
 // column is as the warehouse spells it.
 type column struct{ name, sqlType string }

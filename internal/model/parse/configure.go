@@ -43,13 +43,11 @@ func (l *loader) configure(d *draft) {
 	for _, one := range d.settings {
 		l.review(d, one)
 	}
-	if enforced, _ := truth(member(d.settings.get("contract"), "enforced")); enforced {
-		d.refuse("contract", "an enforced contract")
-	}
 	c.Materialized, c.FullRefresh, c.UniqueKey = d.text("materialized"), d.flag("full_refresh"), textsOf(d.settings.get("unique_key"))
 	switch d.Kind {
 	case model.Model:
 		d.configureModel()
+		d.configureContract()
 	case model.Seed:
 		d.configureSeed()
 	case model.Snapshot:

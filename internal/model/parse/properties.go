@@ -7,6 +7,7 @@ import (
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/jinja"
 	"github.com/millrace/millrace/internal/model"
+	"github.com/millrace/millrace/internal/schema"
 )
 
 var describedKinds = map[string]model.Kind{
@@ -87,6 +88,7 @@ func (l *loader) describe(f *file, d *draft, item *config.Node) {
 		d.Description = description
 	}
 	l.draftTestsIn(item, subject{file: f, node: d})
+	l.readConstraints(d, item)
 	places := map[string]int{}
 	for i, column := range d.Columns {
 		places[column.Name] = i
@@ -104,6 +106,10 @@ func (l *loader) describe(f *file, d *draft, item *config.Node) {
 		column.Tags, column.Meta = textsOf(own.get("tags")), overlay(own.get("meta"))
 		quoted, _ := truth(l.value(n.Get("quote")))
 		l.draftTestsIn(n, subject{file: f, node: d, column: name, quoted: quoted, tags: own.get("tags")})
+		if quoted {
+			name = schema.QuoteExactly(name)
+		}
+		l.readConstraints(d, n, name)
 	})
 }
 
