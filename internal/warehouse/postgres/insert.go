@@ -2,15 +2,24 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
 // readAhead is the number of batches that may be in wire format at once.
 const readAhead = 3
+
+const (
+	limitExceeded = "54000"
+	// alwaysFitting is how many columns fit in a page whatever they hold, since the server moves long values out.
+	alwaysFitting = 300
+)
 
 func (t *transaction) Insert(ctx context.Context, table warehouse.Table, rows warehouse.Batches) error {
 	if rows.Count == 0 {
@@ -21,7 +30,10 @@ func (t *transaction) Insert(ctx context.Context, table warehouse.Table, rows wa
 	if readErr := stream.stop(); readErr != nil {
 		return readErr
 	}
-	if err != nil {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == limitExceeded && len(table.Columns) > alwaysFitting {
+		return fmt.Errorf("cannot insert into %s: %w: PostgreSQL keeps a row in 8 KB, and this one has %d columns: "+
+			"map some of them to a second table with the same key, or use DuckDB", table.SQL(), t.explain(ctx, err), len(table.Columns))
+	} else if err != nil {
 		return fmt.Errorf("cannot insert into %s: %w", table.SQL(), t.explain(ctx, err))
 	}
 	if table.Schema == "" {

@@ -2,10 +2,13 @@ package postgres_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/millrace/millrace/internal/record"
+	"github.com/millrace/millrace/internal/schema"
 	"github.com/millrace/millrace/internal/testenv"
 	"github.com/millrace/millrace/internal/warehouse"
 	"github.com/millrace/millrace/internal/warehouse/postgres"
@@ -42,6 +45,20 @@ func await(f warehousetest.Fixture, query string) {
 }
 
 func TestConformance(t *testing.T) { warehousetest.Run(t, open) }
+
+func TestARowWiderThanAPageSaysWhatToDo(t *testing.T) {
+	f, table := fixture(t), warehouse.Table{Name: "wide"}
+	var row []byte
+	for i := range 1500 {
+		table.Columns = append(table.Columns, schema.Column{Name: fmt.Sprint("c", i), Type: schema.Type{Kind: schema.Integer}})
+		row = record.AppendInt(row, 1)
+	}
+	tx, err := f.Warehouse.Begin(t.Context())
+	f.Must(err)
+	defer tx.Rollback()
+	f.Must(tx.Define(t.Context(), table))
+	wantError(t, tx.Insert(t.Context(), table, warehouse.OneBatch(row, 1)), "has 1500 columns: map some")
+}
 
 func TestErrorsHidePasswords(t *testing.T) {
 	server, _ := strings.CutPrefix(testenv.Postgres(t), "postgres://")
