@@ -27,6 +27,8 @@ type Review struct {
 	earlier string
 	// before holds a copy of the source's rows in each of old's tables, if they are all to be derived again.
 	before []string
+	// versions is the number of the source's rows in the history of old's root tables, in that case.
+	versions int64
 }
 
 // Verdict is a review's result.
@@ -59,7 +61,8 @@ func BeginReview(ctx context.Context, tx warehouse.Tx, old schema.Dataset, sourc
 		}
 		r.before = append(r.before, name)
 	}
-	return r, nil
+	r.versions, err = r.countVersions(ctx, old)
+	return r, err
 }
 
 func (r *Review) isNew() string {

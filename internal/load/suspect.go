@@ -43,6 +43,30 @@ func (r *Review) objectToDamage(ctx context.Context, verdict *Verdict, changes *
 	return nil
 }
 
+// ObjectToLostHistory judges an edit under which earlier documents fail where they did not, and so give no versions.
+func (r *Review) ObjectToLostHistory(ctx context.Context, verdict *Verdict, dataset schema.Dataset) error {
+	left, err := r.countVersions(ctx, dataset)
+	if err == nil && left < r.versions {
+		verdict.Objections = append(verdict.Objections, fmt.Sprintf(
+			"earlier documents no longer fit the mapping, so history would lose %d of its %d versions: list the old `from` or `format` beside the new",
+			r.versions-left, r.versions))
+	}
+	return err
+}
+
+func (r *Review) countVersions(ctx context.Context, dataset schema.Dataset) (total int64, err error) {
+	for root, table := range dataset.Tables {
+		if table.Parent == "" {
+			count, err := warehouse.Ints(ctx, r.tx, "select count(*) from "+History(dataset, root).SQL()+" where _source = "+schema.Literal(r.source))
+			if err != nil {
+				return 0, err
+			}
+			total += count[0]
+		}
+	}
+	return total, nil
+}
+
 // countMoved counts, in a sample of the changed records, those that now have all the values that one other record had.
 // A change of one column does not count, since amounts and ranks often take each other's place.
 func (r *Review) countMoved(ctx context.Context, dataset schema.Dataset, root, run int) (int64, error) {

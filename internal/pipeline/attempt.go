@@ -200,6 +200,9 @@ func (a *attempt) judge(ctx context.Context, p *part) (archive.Step, error) {
 	switch {
 	case p.reread:
 		verdict, err = p.review.JudgeReread(ctx, a.tables, p.changes, p.limit)
+		if err == nil && len(verdict.Objections) == 0 && p.replay != nil && p.replay.failsMore {
+			err = p.review.ObjectToLostHistory(ctx, &verdict, a.tables)
+		}
 	case p.changes != nil:
 		verdict, err = p.review.JudgeStep(ctx, p.changes, a.run.Number, p.limit)
 	}

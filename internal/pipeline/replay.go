@@ -22,6 +22,8 @@ type replay struct {
 	last *archive.Run
 	// retention reads the source's. It is nil in a trial, whose source comes with one.
 	retention func() (*archive.Retention, error)
+	// failsMore means that some load has had more failures than when it was first run.
+	failsMore bool
 }
 
 // replayTo returns a replay that stands after the given loads, which the warehouse already has.
@@ -118,6 +120,9 @@ func (r *replay) replayInto(ctx context.Context, backlog *load.Backlog, loads []
 		if backlog != nil {
 			err = backlog.Add(ctx, changes, step.Run)
 		}
+		r.failsMore = r.failsMore || slices.ContainsFunc(step.Run.Steps, func(s archive.Step) bool {
+			return s.Source == r.source.Name && changes.Failed > s.Failed
+		})
 		total.Add(changes.Counts)
 		changes.Close()
 		if err != nil {

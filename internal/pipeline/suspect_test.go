@@ -37,6 +37,22 @@ func TestRenamedRareFieldIsHeldUntilTheMappingFollows(t *testing.T) {
 	}
 }
 
+func TestEditThatLosesHistoryIsHeld(t *testing.T) {
+	onBothEngines(t, plainTable, snapshot, func(s *site) {
+		s.csv("in/a.csv", "id,n a,1")
+		s.run("+1")
+		s.csv("in/a.csv", "id,n a,2")
+		s.run("~1")
+		s.csv("in/a.csv", "id,count a,2")
+		s.run("!1 incomplete")
+		s.write(sourceFile, snapshot+"tables: {t: {columns: {n: count}}}")
+		s.held("held", "history would lose 1 of its 1")
+		s.write(sourceFile, snapshot+"tables: {t: {columns: {n: {from: [count, n]}}}}")
+		s.run("")
+		s.has("select n from d.t_history", "1")
+	})
+}
+
 func TestRespeltHeaderBesideANewOneIsNotHeld(t *testing.T) {
 	s := start(t, plainTable, snapshot)
 	s.csv("in/a.csv", "id,n"+numbered(1, 11, "1"))
