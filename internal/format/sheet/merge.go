@@ -82,7 +82,9 @@ func eachRow(s book.Sheet, merges []book.Range, visit func([]string) bool) error
 			}
 			row := make([]string, len(cells))
 			for i, cell := range cells {
-				row[i] = string(cell.Text)
+				if row[i] = string(cell.Text); isUncomputed(cell) {
+					row[i] = "0" // It is most likely a figure, and so shows a row of totals for what it is.
+				}
 			}
 			if next++; !visit(row) {
 				return errStop

@@ -58,6 +58,8 @@ func TestSurvey(t *testing.T) {
 		"[] a,b":            workbook("", small, "<sheetData/>"),
 		"[{name 'S2'}] c,d": workbook("", small, large),
 		"[] c,d":            hiding(t, workbook("", grid("a,b|1,2|3,4|5,6"), large), "S1", "hidden"),
+		"[{until '^Total$'}] a,b": workbook("", strings.Replace(grid("a,b|x,1|y,2|Total"), "</row></sheetData>",
+			"<c><f>SUM(B2:B3)</f></c></row></sheetData>", 1)),
 		"[{header [2, 3]} {until '^Source: clerk$'}] State,2020 Low,2020 High": workbook("",
 			grid("Title|State,2020,|,Low,High|TX,1,2|OH,3,4|Source: clerk", "A1:C1", "A2:A3", "B2:C2")),
 	} {
