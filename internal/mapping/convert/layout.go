@@ -3,7 +3,9 @@ package convert
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -14,6 +16,8 @@ const (
 	otherDirectives   = "baApzZ"
 	// pivotYear is POSIX's: %y reads 69 as 1969 and 68 as 2068.
 	pivotYear = 69
+	// serialDirective is the whole of the layout "serial".
+	serialDirective = '#'
 )
 
 var shorthands = strings.NewReplacer(
@@ -32,8 +36,11 @@ type step struct {
 	padded bool
 }
 
-// ParseLayout compiles a strftime layout.
+// ParseLayout compiles a strftime layout, or "serial" for a spreadsheet's count of days.
 func ParseLayout(text string) (Layout, error) {
+	if text == "serial" {
+		return Layout{{directive: serialDirective}}, nil
+	}
 	var layout Layout
 	for rest := shorthands.Replace(strings.Join(strings.Fields(text), " ")); rest != ""; {
 		_, width := utf8.DecodeRuneInString(rest)
@@ -131,6 +138,8 @@ func (s *scanner) step(step step) bool {
 		return s.zone()
 	case 's':
 		return s.unixSeconds()
+	case serialDirective:
+		return s.serial()
 	}
 	if step.literal == " " {
 		return s.spaces()
@@ -150,4 +159,18 @@ func (s *scanner) unixSeconds() bool {
 	s.hour, s.minute, s.second = t.Clock()
 	s.hasClock, s.hasOffset = true, true
 	return ok
+}
+
+// serial reads days since 1899-12-30, to the second. Spreadsheets disagree on those before March 1900.
+func (s *scanner) serial() bool {
+	const first, last, day1970, secondsPerDay = 61, 2_958_465, 25_569, 24 * 60 * 60
+	days, err := strconv.ParseFloat(strings.Replace(string(s.rest), ",", ".", 1), 64)
+	if err != nil || countDigits(s.rest) == 0 || days < first || days > last {
+		return false
+	}
+	t := time.Unix(int64(math.Round((days-day1970)*secondsPerDay)), 0).UTC()
+	s.year, s.month, s.day = t.Year(), int(t.Month()), t.Day()
+	s.hour, s.minute, s.second = t.Clock()
+	s.rest, s.hasClock = nil, days != math.Trunc(days)
+	return true
 }

@@ -16,6 +16,7 @@ const (
 
 var (
 	errNeedsFormat = errors.New("is not a date in ISO order or with a month's name and a full year: give its layout in `format`, such as \"%m/%d/%Y\"")
+	errSerial      = errors.New("is a number, not a date: if it is a spreadsheet's count of days, set `format: serial`")
 	errLayout      = errors.New("does not fit the column's `format`")
 	errCalendar    = errors.New("is not a real date or time: check `format`, or if it means empty, list it in `nulls`")
 	errTimeOfDay   = errors.New("has a time of day: declare the column as a timestamp, or drop the time by spelling it out in `format`")
@@ -53,10 +54,13 @@ func (m Moment) utc() int64 { return m.Wall - int64(m.Offset)*microsPerSecond }
 func (c *Converter) Moment(text []byte, kind format.Kind) (Moment, error) {
 	if len(c.Layouts) == 0 || kind == format.Time {
 		s := scanner{rest: text}
-		if !s.dateAndTime() {
-			return Moment{}, errNeedsFormat
+		switch {
+		case s.dateAndTime():
+			return s.moment()
+		case countDigits(text) == len("45621"):
+			return Moment{}, errSerial
 		}
-		return s.moment()
+		return Moment{}, errNeedsFormat
 	}
 	err := errLayout
 	for _, layout := range c.Layouts {
