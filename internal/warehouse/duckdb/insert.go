@@ -92,6 +92,6 @@ func (s *source) fail(err error) {
 func (s *source) release() {
 	for _, r := range s.readers {
 		r.pinner.Unpin()
-		s.memory.change(load{bytes: r.allowance}, -1)
+		s.memory.change(load{bytes: chunkMemory(r.longest)}, -1)
 	}
 }

@@ -65,6 +65,7 @@ func (in *instance) start(spillDir string) error {
 		}
 	}
 	in.vacuum = readVacuum(spillDir + ".sessions")
+	in.memory.longest.read(spillDir + ".longest")
 	var config api.Config
 	api.CreateConfig(&config)
 	defer api.DestroyConfig(&config)
@@ -108,7 +109,7 @@ func (in *instance) prepare(ctx context.Context) error {
 		return err
 	}
 	if isMissing(in.path) {
-		if err := create(ctx, s, in.path); err != nil {
+		if err := errors.Join(in.memory.longest.write(shortRow), create(ctx, s, in.path)); err != nil {
 			return err
 		}
 	}

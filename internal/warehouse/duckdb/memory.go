@@ -16,14 +16,17 @@ const (
 	baseMemory   = 128 << 20
 	threadMemory = 16 << 20
 	columnMemory = 2 << 20
-	// batchCopies leaves room for a batch that is one enormous value.
-	batchCopies = 4
+	// chunkCopies is how many times a chunk's values may be in memory: as read, and as written.
+	chunkCopies = 2
+	// largestLimit is where DuckDB's own limit, a share of the machine, takes over.
+	largestLimit = 2 << 30
 )
 
 // governor limits DuckDB's memory while it does nothing but large inserts, or it would cache
 // every block that they write. The limit is global, and would fail other statements that cannot spill.
 type governor struct {
-	conn api.Connection
+	conn    api.Connection
+	longest longestRow
 
 	mu    sync.Mutex
 	load  load
@@ -45,7 +48,7 @@ func (g *governor) addStream(ctx context.Context) (done func()) {
 	if !ok {
 		return func() {}
 	}
-	return g.add(load{inserts: 1, bytes: int(bytes) + runtime.GOMAXPROCS(0)*threadMemory})
+	return g.add(load{inserts: 1, bytes: int(bytes) + runtime.GOMAXPROCS(0)*threadMemory + g.longest.streamMemory()})
 }
 
 func (g *governor) change(work load, sign int) {
@@ -56,7 +59,7 @@ func (g *governor) change(work load, sign int) {
 	g.load.bytes += sign * work.bytes
 
 	limit, statement := 0, "reset memory_limit"
-	if g.load.inserts > 0 && g.load.statements <= g.load.inserts {
+	if g.load.inserts > 0 && g.load.statements <= g.load.inserts && g.load.bytes < largestLimit {
 		limit = baseMemory + g.load.bytes
 		statement = fmt.Sprintf("set memory_limit = '%dB'", limit)
 	}

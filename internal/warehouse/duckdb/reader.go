@@ -19,8 +19,8 @@ type reader struct {
 	buffer, rest []byte
 	pinner       runtime.Pinner
 	vectors      []vectorWriter
-	// allowance is the memory that DuckDB has been granted for the largest batch so far.
-	allowance int
+	// longest is the longest row so far, for which DuckDB has been granted memory.
+	longest int
 }
 
 // shape is how a value is laid out in a vector.
@@ -57,17 +57,22 @@ func (r *reader) fill(chunk api.DataChunk) (err error) {
 		vector := api.DataChunkGetVector(chunk, api.IdxT(i))
 		r.vectors[i] = vectorWriter{vector: vector, shape: shapeOf(column.Type), data: api.VectorGetData(vector)}
 	}
-	row, rest := 0, r.rest
+	row, rest, longest := 0, r.rest, r.longest
 	for ; row < chunkRows && len(rest) > 0; row++ {
+		before := len(rest)
 		for i := range r.vectors {
 			var value []byte
 			value, rest = record.Next(rest)
 			r.vectors[i].set(row, value)
 		}
+		longest = max(longest, before-len(rest))
 	}
-	r.rest = rest
 	api.DataChunkSetSize(chunk, api.IdxT(row))
-	return nil
+	if more := chunkMemory(longest) - chunkMemory(r.longest); more > 0 {
+		r.source.memory.change(load{bytes: more}, 1)
+	}
+	r.rest, r.longest = rest, longest
+	return r.source.memory.longest.raise(longest)
 }
 
 // advance reads batches until one has rows, or none is left.
@@ -81,10 +86,6 @@ func (r *reader) advance() error {
 		var err error
 		if r.buffer, err = r.source.batches.Read(batch, r.buffer[:0]); err != nil {
 			return err
-		}
-		if wanted := batchCopies * len(r.buffer); wanted > r.allowance+threadMemory {
-			r.source.memory.change(load{bytes: wanted - r.allowance}, 1)
-			r.allowance = wanted
 		}
 		if r.rest = r.buffer[:len(r.buffer):len(r.buffer)]; len(r.rest) > 0 {
 			r.pinner.Pin(&r.rest[0])

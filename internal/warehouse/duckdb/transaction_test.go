@@ -230,3 +230,27 @@ func TestMarkedQueryHasLimitedMemory(t *testing.T) {
 	must(t, err)
 	want(t, w, limit+" = '"+limited[0][0]+"'", "false")
 }
+
+func TestLongRowsDoNotRunOutOfMemory(t *testing.T) {
+	dir, table := t.TempDir(), notes("t")
+	w := openIn(t, dir)
+	tx := begin(t, w)
+	must(t, tx.Define(t.Context(), table))
+	const perBatch, size = 4, 120_000
+	must(t, tx.Insert(t.Context(), table, warehouse.Batches{Count: chunkRows / perBatch, Rows: 2 * orderedRows,
+		Read: func(batch int, rows []byte) ([]byte, error) {
+			for id := batch * perBatch; id < (batch+1)*perBatch; id++ {
+				rows = record.AppendBytes(record.AppendInt(rows, int64(id)), strings.Repeat("x", size))
+			}
+			return rows, nil
+		},
+	}))
+	must(t, tx.Commit(t.Context()))
+	const limit = "select current_setting('memory_limit')"
+	marked, err := warehouse.Strings(warehouse.WithMemory(t.Context(), 1<<20), openIn(t, dir), limit)
+	must(t, err)
+	if strings.HasSuffix(marked[0][0], "MiB") {
+		t.Errorf("a statement that streams through them has only %s", marked[0][0])
+	}
+	want(t, w, "select count(*) from d.t", fmt.Sprint(chunkRows))
+}
