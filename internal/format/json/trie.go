@@ -1,8 +1,6 @@
 package json
 
 import (
-	"slices"
-
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/format/table"
@@ -11,6 +9,9 @@ import (
 // node says what is wanted from within a value. Parsing the value fills one slot for each edge.
 type node struct {
 	edges []edge
+	// exact gives a key's slot, and loose the slots that collect the keys with a loose name.
+	exact map[string]int
+	loose map[string][]int
 	// indexes gives the slot of an array's element.
 	indexes map[int]int
 	// all is wanted of whatever `*` finds here, and rows of a child table's rows.
@@ -21,11 +22,10 @@ type node struct {
 	read bool
 }
 
-// edge is a wanted key. A loose one collects the keys that resemble a name.
+// edge is a wanted key. One that leads nowhere collects the keys that resemble it.
 type edge struct {
 	step
-	loose string
-	to    *node
+	to *node
 }
 
 // hop is a step, compiled.
@@ -61,6 +61,10 @@ func (n *node) slot(s step) int {
 	slot := n.find(s.key)
 	if slot == none {
 		slot, n.edges = len(n.edges), append(n.edges, edge{step: s, to: &node{}})
+		if n.exact == nil {
+			n.exact, n.loose = map[string]int{}, map[string][]int{}
+		}
+		n.exact[s.key] = slot
 	}
 	if s.index == none {
 		n.through = true
@@ -73,17 +77,19 @@ func (n *node) slot(s step) int {
 }
 
 func (n *node) find(key string) int {
-	return slices.IndexFunc(n.edges, func(e edge) bool { return e.loose == "" && e.key == key })
+	if slot, found := n.exact[key]; found {
+		return slot
+	}
+	return none
 }
 
 // resembling gives the slots of the loose edges that a key matches, unless it is their very name.
 func (n *node) resembling(key string) (slots []int) {
-	if !slices.ContainsFunc(n.edges, func(e edge) bool { return e.loose != "" }) {
+	if len(n.loose) == 0 {
 		return nil
 	}
-	name := table.LooseName(key)
-	for slot, e := range n.edges {
-		if name != "" && e.loose == name && e.key != key {
+	for _, slot := range n.loose[table.LooseName(key)] {
+		if n.edges[slot].key != key {
 			slots = append(slots, slot)
 		}
 	}
@@ -185,7 +191,7 @@ func compileSelector(from format.Selector, trie *node) (selector, error) {
 		s.route = trie.add([]step{own})
 		if name := table.LooseName(from.Value); name != "" {
 			s.loose = len(trie.edges)
-			trie.edges = append(trie.edges, edge{step: own, loose: name})
+			trie.edges, trie.loose[name] = append(trie.edges, edge{step: own}), append(trie.loose[name], s.loose)
 		}
 	case from.Value == ownKey:
 		s.ownKey = true
