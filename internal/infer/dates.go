@@ -77,7 +77,7 @@ type dates struct {
 func (d *dates) add(text []byte, kind format.Kind, at int64, c *calendar) {
 	const compactBytes = len("20060102")
 	eightDigits := len(text) == compactBytes && !slices.ContainsFunc(text, func(b byte) bool { return b-'0' > 9 })
-	if eightDigits == c.compact && len(text) >= len("1/2/06") {
+	if eightDigits == c.compact && len(text) >= len("1/2/06") && (len(c.converters) == 1 || hasDateParts(text)) {
 		for i := range c.converters {
 			if m, err := c.converters[i].Moment(text, kind); err == nil && plausible(m, c.compact) {
 				d.fits++
@@ -95,6 +95,19 @@ func (d *dates) add(text []byte, kind format.Kind, at int64, c *calendar) {
 		}
 	}
 	d.count(false, text, at)
+}
+
+// hasDateParts spares most names and amounts a trial of every layout: a date has three numbers, or two and a month's name.
+func hasDateParts(text []byte) bool {
+	const longestDate = 64
+	numbers, named := 0, false
+	for i, c := range text[:min(len(text), longestDate)] {
+		if c-'0' <= 9 && (i == 0 || text[i-1]-'0' > 9) {
+			numbers++
+		}
+		named = named || c >= 'A'
+	}
+	return numbers > 2 || numbers == 2 && named
 }
 
 // plausible keeps codes such as 4410-1-2 from passing for dates. Years 1 and 9999 stand for "none" in many systems.
