@@ -136,11 +136,15 @@ func mayBeSubtotal(l line) bool {
 }
 
 func labelsTotal(l line, field int) bool {
+	const longestLabel = 500
+	if l.last <= field || len(l.cell(field)) > longestLabel {
+		return false
+	}
 	label := strings.ToLower(l.cell(field))
 	if !strings.Contains(label, "tota") && !strings.Contains(label, "sum") && !strings.Contains(label, "gesamt") {
 		return false
 	}
-	return l.last > field && slices.ContainsFunc(strings.Fields(label), isTotalWord) && onlyFigures(l, field+1)
+	return slices.ContainsFunc(strings.Fields(label), isTotalWord) && onlyFigures(l, field+1)
 }
 
 func onlyFigures(l line, from int) bool {

@@ -74,7 +74,7 @@ type sightings struct {
 
 // withoutFootnote drops a sentence that follows a labelled total's figures.
 func withoutFootnote(l line) (line, bool) {
-	if strings.Count(omitText(l.cell(l.last)), " ") < 3 || l.filled < 3 {
+	if text := l.cell(l.last); l.filled < 3 || strings.Count(omitText(text[:min(len(text), 200)]), " ") < 3 {
 		return l, false
 	}
 	if bare := newLine(l.number, l.cells[:l.last]); mayBeSubtotal(bare) {
