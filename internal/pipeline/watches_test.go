@@ -125,6 +125,27 @@ func TestRereadingIsNotNewsButChangesInTheSameRunAre(t *testing.T) {
 	})
 }
 
+func TestAnEditOfTheKeyHidesNoRemovalFromAWatch(t *testing.T) {
+	const prefixed = "tables: {t: {columns: {_id: id, id: {expr: '\"x-\" + _id'}}}}\n"
+	for name, c := range map[string]struct{ table, source, index, want string }{
+		"columns": {strings.Replace(watchedTable, "[id]", "[id, firm]", 1), watchedSource, "from: d.t\ntitle: id\nsearch: [firm]\n", "Changed: a (n 2,000) / n: 1,000 → 2,000; Removed: b (n 1,000)"},
+		"values":  {watchedTable, watchedSource + prefixed, watchedIndex, "Changed: x-a (n 2,000) / n: 1,000 → 2,000; Removed: x-b (n 1,000)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t, watchedTable, watchedSource)
+			s.write("indexes/t.yaml", c.index+"amount: n")
+			s.publishes("a,Acme,1000 b,Acme,1000 c,Acme,1000 y,Zeta,1000 z,Zeta,1000")
+			acme := s.follow(watch.Subject{Index: "t", Text: "acme"})
+			s.write("datasets/d/dataset.yaml", c.table)
+			s.write(sourceFile, c.source)
+			s.publishes("a,Acme,2000 c,Acme,1000 y,Zeta,1000")
+			_, err := s.tryApprove()
+			s.must(err)
+			acme.hears(c.want)
+		})
+	}
+}
+
 func TestAWatchFollowsAMergeWhichIsNotNews(t *testing.T) {
 	s := start(t, watchedTable, watchedSource)
 	s.write("entities/firms.yaml", "kind: organization\nnames: [d.t.firm]")

@@ -199,6 +199,7 @@ func (c *check) compare(ctx context.Context, w *Watch, known bool, members []*me
 		o.entries, err = c.byHistory(ctx, known, before, members)
 	}
 	if err == nil {
+		c.spellAmounts(o.entries)
 		o.entries = summarise(c.Name, o.entries)
 		o.members, err = pack(members)
 	}

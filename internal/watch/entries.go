@@ -3,9 +3,11 @@ package watch
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/millrace/millrace/internal/figure"
 )
 
 const (
@@ -98,7 +100,7 @@ func summarise(index string, entries []*Entry) []*Entry {
 	var parts []string
 	for _, kind := range []Kind{Added, Changed, Removed} {
 		if counts[kind] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[kind], kind))
+			parts = append(parts, figure.Number(strconv.Itoa(counts[kind]))+" "+string(kind))
 		}
 	}
 	summary.Title = strings.Join(parts, ", ") + " in " + index

@@ -2,11 +2,26 @@ package watch
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
+
+	"github.com/millrace/millrace/internal/figure"
 )
 
 func (c *check) entry(kind Kind, m *member, fields []Difference) *Entry {
 	return &Entry{Kind: kind, Index: c.Name, Document: m.ID, Title: m.Title, Facts: m.Facts, Fields: fields}
+}
+
+// spellAmounts groups the digits of the index's amount where it has changed. Other numbers may be years or codes.
+func (c *check) spellAmounts(entries []*Entry) {
+	for _, e := range entries {
+		for i, d := range e.Fields {
+			if strings.EqualFold(d.Name, c.Options.Amount) {
+				e.Fields[i] = Difference{d.Name, figure.Money(d.Before), figure.Money(d.After)}
+			}
+		}
+	}
 }
 
 // byContent finds the news when documents are made as before, so that any change in one is a publisher's.
@@ -49,6 +64,7 @@ func (c *check) byHistory(ctx context.Context, known bool, before, after []*memb
 	}
 	stays, untraced := map[*touch]bool{}, false
 	var changed []*member
+	var unread []*touch
 	for _, m := range after {
 		old, touches := findMember(before, m.ID), l.of(m)
 		if len(touches) > 0 {
@@ -61,10 +77,10 @@ func (c *check) byHistory(ctx context.Context, known bool, before, after []*memb
 		case old == nil && touches[0].added:
 			news = append(news, c.entry(Added, m, nil))
 		default:
-			changed = append(changed, m)
+			changed, unread = append(changed, m), append(unread, touches...)
 		}
 	}
-	if err := l.readDifferences(ctx, c.Warehouse, changed); err != nil {
+	if err := l.readVersions(ctx, c.Warehouse, unread); err != nil {
 		return nil, err
 	}
 	for _, m := range changed {
@@ -72,27 +88,56 @@ func (c *check) byHistory(ctx context.Context, known bool, before, after []*memb
 			news = append(news, c.entry(Changed, m, fields))
 		}
 	}
+	removed, lost, err := c.tracedRemovals(l, before, after, stays)
+	if err != nil {
+		return nil, err
+	}
+	untraced = untraced || slices.ContainsFunc(lost, func(m *member) bool { return len(m.Records) == 0 })
+	traceable := slices.ContainsFunc(lost, func(m *member) bool { return len(m.Records) > 0 })
+	rekeyed, sure, err := c.rekeyedRemovals(ctx, l, lost, after, l.ended(before, after))
+	news = slices.Concat(news, removed, rekeyed)
+	switch {
+	case traceable && !sure:
+		news = append(news, &Entry{Kind: Note, Index: c.Name, Title: "Documents in " + c.Name + " may have been removed, but an edit in the same run " +
+			"changed their keys and most of their fields"})
+	case untraced && len(news) == 0 && known && !c.keysAreIDs(l):
+		news = append(news, &Entry{Kind: Note, Index: c.Name, Title: "Documents in " + c.Name + " differ, but new data came in the same run as an edit " +
+			"or a rebuild, and they have no _rid to tell which is the cause"})
+	}
+	return news, err
+}
+
+// tracedRemovals tells of the documents that have left with a touched record. Those that have left with none are lost.
+func (c *check) tracedRemovals(l *ledger, before, after []*member, stays map[*touch]bool) (news []*Entry, lost []*member, _ error) {
 	for _, old := range before {
 		if findMember(after, old.ID) != nil {
 			continue
 		}
-		touches := l.of(old)
-		untraced = untraced || len(touches) == 0 && len(old.Records) == 0
-		if len(touches) > 0 && !stays[touches[0]] {
+		if touches := l.of(old); len(touches) == 0 {
+			lost = append(lost, old)
+		} else if !stays[touches[0]] {
 			document, err := c.Reader.Get(old.ID)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			e := c.entry(Removed, old, nil)
 			e.Gone = document == nil
 			news = append(news, e)
 		}
 	}
-	if untraced && len(news) == 0 && known && !c.keysAreIDs(l) {
-		news = append(news, &Entry{Kind: Note, Index: c.Name, Title: "Documents in " + c.Name + " differ, but new data came in the same run as an edit " +
-			"or a rebuild, and they have no _rid to tell which is the cause"})
+	return news, lost, nil
+}
+
+// ended lists the records that were changed or removed, and that no member shows.
+func (l *ledger) ended(before, after []*member) []*touch {
+	rest := maps.Clone(l.byRID)
+	for _, m := range slices.Concat(before, after) {
+		for _, t := range l.of(m) {
+			delete(rest, t.rid)
+		}
 	}
-	return news, nil
+	maps.DeleteFunc(rest, func(_ string, t *touch) bool { return t.added })
+	return slices.SortedFunc(maps.Values(rest), func(a, b *touch) int { return strings.Compare(a.rid, b.rid) })
 }
 
 // publishersFields leaves out the columns that the document does not show, or shows as it did.

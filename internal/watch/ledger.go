@@ -21,6 +21,8 @@ const recordsAtOnce = 5000
 type ledger struct {
 	byRID, byKey map[string]*touch
 	keysAreIDs   *bool
+	// spans has every root table, touched or not.
+	spans []*span
 }
 
 // span is a root table, and the runs after from up to and including to.
@@ -33,6 +35,8 @@ type touch struct {
 	*span
 	rid         string
 	added, read bool
+	// was is the root row as the span began. It and the differences are set once the record is read.
+	was         history.Row
 	differences []Difference
 }
 
@@ -70,7 +74,7 @@ func (c *check) ledger(ctx context.Context, known bool) (*ledger, error) {
 			return nil, err
 		}
 		for root, table := range position.Dataset.Tables {
-			if table.Parent == "" && from < to {
+			if table.Parent == "" {
 				if err := l.add(ctx, c.Warehouse, &span{position.Dataset, root, from, to}); err != nil {
 					return nil, err
 				}
@@ -82,6 +86,9 @@ func (c *check) ledger(ctx context.Context, known bool) (*ledger, error) {
 }
 
 func (l *ledger) add(ctx context.Context, q warehouse.Querier, s *span) error {
+	if l.spans = append(l.spans, s); s.from >= s.to {
+		return nil
+	}
 	key := ""
 	for _, column := range s.dataset.Tables[s.root].Key {
 		key += ", " + schema.Quote(schema.Identifier(column))
@@ -102,35 +109,47 @@ func (l *ledger) add(ctx context.Context, q warehouse.Querier, s *span) error {
 		key, load.Table(s.dataset, s.root).SQL(), s.from, s.to, load.History(s.dataset, s.root).SQL()))
 }
 
-// readDifferences compares the members' touched records at the two ends of their spans.
-func (l *ledger) readDifferences(ctx context.Context, q warehouse.Querier, members []*member) error {
+// readVersions compares touched records at the two ends of their spans.
+func (l *ledger) readVersions(ctx context.Context, q warehouse.Querier, touches []*touch) error {
 	unread := map[*span][]string{}
-	for _, m := range members {
-		for _, t := range l.of(m) {
-			if !t.read {
-				t.read, unread[t.span] = true, append(unread[t.span], t.rid)
-			}
+	for _, t := range touches {
+		if !t.read {
+			t.read, unread[t.span] = true, append(unread[t.span], t.rid)
 		}
 	}
 	for s, rids := range unread {
-		for some := range slices.Chunk(rids, recordsAtOnce) {
-			records, err := history.Records(ctx, q, s.dataset, s.root, some)
-			if err != nil {
-				return err
+		err := s.eachRecord(ctx, q, rids, func(record *history.Record) {
+			t := l.byRID[record.ID]
+			if t.differences = s.compare(record); versionAt(record, s.from) >= 0 {
+				t.was = record.Versions[versionAt(record, s.from)].Fields
 			}
-			for _, record := range records {
-				l.byRID[record.ID].differences = s.compare(record)
-			}
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (s *span) compare(record *history.Record) (found []Difference) {
-	at := func(run int) int {
-		return slices.IndexFunc(record.Versions, func(v *history.Version) bool { return v.Run <= run && (v.EndedRun == 0 || v.EndedRun > run) })
+func (s *span) eachRecord(ctx context.Context, q warehouse.Querier, rids []string, visit func(*history.Record)) error {
+	for some := range slices.Chunk(rids, recordsAtOnce) {
+		records, err := history.Records(ctx, q, s.dataset, s.root, some)
+		if err != nil {
+			return err
+		}
+		for _, record := range records {
+			visit(record)
+		}
 	}
-	before, after := at(s.from), at(s.to)
+	return nil
+}
+
+func versionAt(record *history.Record, run int) int {
+	return slices.IndexFunc(record.Versions, func(v *history.Version) bool { return v.Run <= run && (v.EndedRun == 0 || v.EndedRun > run) })
+}
+
+func (s *span) compare(record *history.Record) (found []Difference) {
+	before, after := versionAt(record, s.from), versionAt(record, s.to)
 	if before < 0 || after < 0 {
 		return []Difference{{Name: record.Table}}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
 
+	"github.com/millrace/millrace/internal/figure"
 	"github.com/millrace/millrace/internal/publish/target"
 )
 
@@ -21,6 +22,7 @@ const shownBytes = 120
 
 var (
 	entitiesMember = []byte(`"` + target.EntitiesKey + `":{`)
+	timeOfDay      = regexp.MustCompile(`T\d\d:.*`)
 	ridMember      = regexp.MustCompile(`"_rid":"([0-9a-f-]{36})"`)
 )
 
@@ -94,10 +96,11 @@ func (x *Index) member(id string, document []byte) *member {
 	}
 	m.Title = cmp.Or(shown(x.title), shorten(id, shownBytes))
 	var facts []string
-	for _, path := range []string{x.Options.Date, x.Options.Amount} {
-		if value := shown(path); value != "" {
-			facts = append(facts, path+" "+value)
-		}
+	if date := shown(x.Options.Date); date != "" {
+		facts = append(facts, x.Options.Date+" "+timeOfDay.ReplaceAllString(date, ""))
+	}
+	if amount := shown(x.Options.Amount); amount != "" {
+		facts = append(facts, x.Options.Amount+" "+figure.Money(amount))
 	}
 	m.Facts = strings.Join(facts, ", ")
 	return m

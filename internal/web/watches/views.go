@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace/millrace/internal/explore"
 	"github.com/millrace/millrace/internal/watch"
 	"github.com/millrace/millrace/internal/web/page"
 )
@@ -41,7 +42,7 @@ func (e entryView) URL() string {
 	if e.Document == "" || e.Gone {
 		return ""
 	}
-	return page.Path("/records", e.Index, e.Document)
+	return explore.RecordPath(e.Index, e.Document)
 }
 
 func (e entryView) Tone() string {
