@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/figure"
 	"github.com/millrace/millrace/internal/jobs"
 	"github.com/millrace/millrace/internal/reload"
 	"github.com/millrace/millrace/internal/web"
@@ -68,7 +69,7 @@ func withStatus(err error) error {
 }
 
 func parse(name string) *page.Template {
-	funcs := template.FuncMap{"title": title, "outcome": outcome, "took": took, "sourceURL": sourceURL}
+	funcs := template.FuncMap{"title": title, "outcome": outcome, "took": took, "sourceURL": sourceURL, "unit": figure.Unit}
 	return page.ParseWith(funcs, templates, "templates/"+name+".html", "templates/parts.html")
 }
 

@@ -1,68 +1,41 @@
 package dashboard
 
 import (
-	"context"
 	"fmt"
 	"html"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/millrace/millrace/internal/jobs"
-	"github.com/millrace/millrace/internal/pipeline"
-	"github.com/millrace/millrace/internal/reload"
-	"github.com/millrace/millrace/internal/web"
 	"github.com/millrace/millrace/internal/web/page"
+	"github.com/millrace/millrace/internal/web/webtest"
 )
 
 // site is a dashboard over a real project with the source d.s. No worker takes its jobs before work.
 type site struct {
-	*testing.T
-	*Dashboard
-	dir string
-	mux *web.Mux
+	*webtest.Site
+	pages *Dashboard
 }
 
 func start(t *testing.T) *site {
 	t.Parallel()
-	s := &site{T: t, Dashboard: &Dashboard{}, dir: t.TempDir(), mux: web.NewMux(web.Options{})}
-	s.write("millrace.yaml", "name: test")
-	s.write("datasets/d/dataset.yaml", "tables: {t: {key: [id], columns: {id: text, n: integer}}}")
-	s.write("datasets/d/s.yaml", "fetch: {files: {path: in/*}}\nformat: {csv: {}}\nmode: snapshot\nschedule: '0 6 * * *'\ntables: {t: {}}")
-	var err error
-	s.Project, err = reload.Open(t.Context(), s.dir, reload.Options{})
-	s.must(err)
-	t.Cleanup(func() { _ = s.Project.Close() })
-	s.Jobs, err = jobs.Open(context.WithoutCancel(t.Context()), s.Project, jobs.Options{})
-	s.must(err)
-	t.Cleanup(func() { _ = s.Jobs.Close() })
-	s.Routes(s.mux)
+	s := &site{Site: webtest.New(t, "", map[string]string{
+		"datasets/d/dataset.yaml": "tables: {t: {key: [id], columns: {id: text, n: integer}}}",
+		"datasets/d/s.yaml":       "fetch: {files: {path: in/*}}\nformat: {csv: {}}\nmode: snapshot\nschedule: '0 6 * * *'\ntables: {t: {}}",
+	})}
+	s.pages = &Dashboard{Project: s.Project, Jobs: s.Queue}
+	s.pages.Routes(s.Mux)
 	return s
 }
 
 func (s *site) work() {
-	s.decisionWait = time.Minute
-	s.must(s.Jobs.Start(s.Context()))
-	s.Cleanup(func() { s.must(s.Jobs.Stop(context.Background())) })
-}
-
-func (s *site) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s *site) write(name, text string) {
-	path := filepath.Join(s.dir, name)
-	s.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	s.must(os.WriteFile(path, []byte(text), 0o644))
+	s.pages.decisionWait = time.Minute
+	s.Must(s.Queue.Start(s.Context()))
 }
 
 // load runs the project, as a command beside the server would, on a file of count rows and then more.
@@ -72,22 +45,14 @@ func (s *site) load(count int, more string) {
 	for id := range count {
 		fmt.Fprintf(&rows, "%d,1\n", id)
 	}
-	s.write("in/a.csv", "id,n\n"+rows.String()+more)
-	pipe, release := s.Project.Use()
-	defer release()
-	_, err := pipe.Run(s.Context(), pipeline.Request{})
-	s.must(err)
+	s.Write("in/a.csv", "id,n\n"+rows.String()+more)
+	s.Load()
 }
 
 func (s *site) send(method, path, form string, status int) *httptest.ResponseRecorder {
 	s.Helper()
-	r := httptest.NewRequestWithContext(s.Context(), method, "http://localhost"+path, strings.NewReader(form))
-	r.RemoteAddr = "127.0.0.1:1"
-	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	w := httptest.NewRecorder()
-	if s.mux.ServeHTTP(w, r); w.Code != status {
-		s.Fatalf("%s %s gave %d, want %d:\n%s", method, path, w.Code, status, w.Body)
-	}
+	w := s.Send(webtest.Token, method, path, form)
+	s.Expect(w, status)
 	return w
 }
 
@@ -125,14 +90,14 @@ func TestOverviewFollowsTheArchiveAndTheProject(t *testing.T) {
 	s.shows("/", "All is well", "1 of 1", "<svg")
 	s.shows("/sources/d.s", "healthy", "d.t", "0 6 * * *")
 
-	s.write("models/m.sql", "select id from {{ source('d', 't') }}")
-	s.write("tests/few.sql", "select * from {{ ref('m') }}")
-	s.write("indexes/i.yaml", "from: d.t\nid: n\nsearch: [id]")
-	s.must(s.Project.Check())
+	s.Write("models/m.sql", "select id from {{ source('d', 't') }}")
+	s.Write("tests/few.sql", "select * from {{ ref('m') }}")
+	s.Write("indexes/i.yaml", "from: d.t\nid: n\nsearch: [id]")
+	s.Must(s.Project.Check())
 	s.load(4, "")
 	s.shows("/", "fails the test few", "4 failing rows")
 
-	s.write("datasets/d/s.yaml", "fetch: <script>")
+	s.Write("datasets/d/s.yaml", "fetch: <script>")
 	_ = s.Project.Check()
 	s.shows("/", "The last edit of the project is not in force")
 }
@@ -160,19 +125,19 @@ func TestAnIdleProjectIsReadOnce(t *testing.T) {
 	s := start(t)
 	s.load(1, "")
 	s.shows("/")
-	first := s.cache.last
-	s.cache.moved = s.cache.moved.Add(-longestLife)
+	first := s.pages.cache.last
+	s.pages.cache.moved = s.pages.cache.moved.Add(-longestLife)
 	s.shows("/")
 	s.shows("/sources/d.s")
-	if s.cache.last != first {
+	if s.pages.cache.last != first {
 		t.Fatal("the warehouse was read again, though nothing had moved")
 	}
 }
 
 func TestFailuresAreShownSearchedAndAccepted(t *testing.T) {
 	s := start(t)
-	s.write("indexes/i.yaml", "from: d.t\nid: n\nsearch: [id]")
-	s.must(s.Project.Check())
+	s.Write("indexes/i.yaml", "from: d.t\nid: n\nsearch: [id]")
+	s.Must(s.Project.Check())
 	s.load(2, "a,<script>x\nb,two\nc,three\n,4\n")
 	s.shows("/", "d.s has 4 failures", "indexes/i has 1 failure")
 	s.shows("/failures", "3 causes", "5 failures", "&lt;script&gt;x</mark>", "in/a.csv, line 4")
@@ -210,7 +175,7 @@ func TestOnlyTheHoldOnThePageIsDecided(t *testing.T) {
 
 func TestASlowDecisionLeadsToItsRun(t *testing.T) {
 	s := start(t)
-	s.decisionWait = time.Nanosecond
+	s.pages.decisionWait = time.Nanosecond
 	s.shows(s.post("/failures/accept?source=d.s", "back=/failures"), "Accept failures of d.s", "queued")
 }
 
@@ -236,8 +201,8 @@ func TestRunsAreStartedCancelledAndRetried(t *testing.T) {
 func TestATableInBigQueryThatFailsIsShown(t *testing.T) {
 	s := start(t)
 	s.load(3, "")
-	s.write("bigquery/t.yaml", "from: d.t\nto: {table: p.d.t, key_file: absent.json, endpoint: 'http://127.0.0.1:0'}")
-	s.must(s.Project.Check())
+	s.Write("bigquery/t.yaml", "from: d.t\nto: {table: p.d.t, key_file: absent.json, endpoint: 'http://127.0.0.1:0'}")
+	s.Must(s.Project.Check())
 	s.shows("/", "bigquery/t", "never sent")
 	pipe, release := s.Project.Use()
 	err := pipe.SendWaiting(t.Context())

@@ -18,11 +18,11 @@ func TestFromASearchToTheOriginal(t *testing.T) {
 	t.Parallel()
 	for _, engine := range []string{"duckdb", "postgres"} {
 		t.Run(engine, func(t *testing.T) {
-			settings := ""
+			warehouse := ""
 			if engine == "postgres" {
-				settings = "warehouse: " + testenv.Postgres(t)
+				warehouse = testenv.Postgres(t)
 			}
-			s := newSite(t, settings)
+			s := newSite(t, warehouse)
 			s.get("/search").has("Nothing to search yet", "not built")
 			s.run()
 
@@ -35,7 +35,7 @@ func TestFromASearchToTheOriginal(t *testing.T) {
 			s.get(s.get("/search?q=bread").link("/records", "Harbel")).has("Note bread")
 			s.get("/records/filings/a2").has("&lt;script&gt;")
 
-			s.write("in/filings.html", strings.Replace(filings, "1000.50,roofs,Ann;Bob", "1500,roofs,Ann;Cy", 1))
+			s.Write("in/filings.html", strings.Replace(filings, "1000.50,roofs,Ann;Bob", "1500,roofs,Ann;Cy", 1))
 			s.run()
 			record := s.get(s.get("/search?q=roofs").link("/records", "Wendle")).has("Amount 1,500", "People Name Ann Cy").lacks("Entities")
 			s.get(record.link("/records", "Versions")).has("1000.50", "<ins>1500.00</ins>", "Cy</ins>", "Bob</del>").lacks("Ann</ins>")
@@ -56,7 +56,7 @@ func TestThePublicSeesOnlyPublicIndexes(t *testing.T) {
 	s.run()
 	private := s.get("/search?q=unlisted").link("/entities", "Unlisted")
 	before := []string{s.get("/search?q=nightjar").link("/entities", "Nightjar"), s.get("/search?q=wendle").link("/entities", "Wendle")}
-	s.write("entities/orgs.overrides.yaml", "- merge: [Wendle Tiles Inc, Nightjar Holdings]")
+	s.Write("entities/orgs.overrides.yaml", "- merge: [Wendle Tiles Inc, Nightjar Holdings]")
 	s.run()
 
 	// The private spelling is now the entity's name.
@@ -81,14 +81,25 @@ func TestThePublicSeesOnlyPublicIndexes(t *testing.T) {
 	}
 
 	// An edit that opens and narrows an index shows nothing until it is published.
-	s.write("indexes/tips.yaml", "from: d.tips\nid: id\nwhere: id = '4'\npublic: true")
-	s.write("indexes/filings.yaml", filingsIndex+"where: amount > 0")
+	s.Write("indexes/tips.yaml", "from: d.tips\nid: id\nwhere: id = '4'\npublic: true")
+	s.Write("indexes/filings.yaml", filingsIndex+"where: amount > 0")
 	s.reload()
 	s.ask("/records/tips/1", false, http.StatusNotFound)
 	s.public("/search").lacks("Harbel")
 	s.run()
 	s.public(private).has("Unlisted")
 	s.public(merged).lacks("Nightjar")
+}
+
+func TestAPublicIndexCannotHideTheKeyThatItsRidsGiveAway(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "")
+	s.Write("indexes/tips.yaml", "from: d.tips\ncolumns: [about]")
+	s.reload()
+	s.Write("indexes/tips.yaml", "from: d.tips\ncolumns: [about]\npublic: true")
+	if err := s.Project.Check(); err == nil || !strings.Contains(err.Error(), `leaves out "id"`) {
+		t.Errorf("the mistake is %v", err)
+	}
 }
 
 func TestPagesWithoutTheWarehouse(t *testing.T) {
@@ -98,11 +109,11 @@ func TestPagesWithoutTheWarehouse(t *testing.T) {
 	for i := range 30 {
 		fmt.Fprintf(&more, "b%02d,Harbel Foods Ltd,,2022-01-01,%d,buns,,\n", i, 100+i)
 	}
-	s.write("in/filings.html", filings+more.String())
+	s.Write("in/filings.html", filings+more.String())
 	s.run()
-	s.write("indexes/remote.yaml", "from: d.tips\nto: http://127.0.0.1:1/tips")
+	s.Write("indexes/remote.yaml", "from: d.tips\nto: http://127.0.0.1:1/tips")
 	s.reload()
-	s.must(os.WriteFile(filepath.Join(s.dir, ".millrace", "warehouse.duckdb"), []byte("unreadable"), 0o644))
+	s.Must(os.WriteFile(filepath.Join(s.Dir, ".millrace", "warehouse.duckdb"), []byte("unreadable"), 0o644))
 
 	largest := s.get(s.get("/search?q=buns").has("search server").link("/search", "Largest")).has(">129<").lacks(">109<")
 	s.get(largest.link("/search", "Next")).has(">109<", "21–30 of 30").lacks(">129<")
@@ -127,7 +138,7 @@ func TestPagesWithoutTheWarehouse(t *testing.T) {
 func TestAnotherRowsAmountIsNotAnEntitys(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "")
-	s.write("indexes/filings.yaml", `from: entities.orgs
+	s.Write("indexes/filings.yaml", `from: entities.orgs
 id: id
 embed: {work: {from: d.filings, join: {firm: name}}}
 amount: work.amount`)

@@ -4,21 +4,15 @@ import (
 	"html"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/millrace/millrace/internal/explore"
-	"github.com/millrace/millrace/internal/pipeline"
-	"github.com/millrace/millrace/internal/progress"
-	"github.com/millrace/millrace/internal/project"
-	"github.com/millrace/millrace/internal/web"
+	"github.com/millrace/millrace/internal/web/webtest"
 )
 
 const (
-	token  = "a-token-for-the-tests"
 	script = "<script>alert(1)</script>"
 
 	filingsIndex = `from: d.filings
@@ -40,68 +34,39 @@ a3,Wendle Tiles Inc,Marrow Advisers LLC,2021-06-01,9000,=cmd|x,,hush
 )
 
 // site has a public index of filings and a private one of tips, which share an entity.
-type site struct {
-	*testing.T
-	dir  string
-	pipe *pipeline.Pipeline
-	mux  *web.Mux
-}
+type site struct{ *webtest.Site }
 
-func newSite(t *testing.T, settings string) *site {
-	s := &site{T: t, dir: t.TempDir()}
-	s.write("millrace.yaml", "name: test\n"+settings)
-	s.write("datasets/d/dataset.yaml", `tables:
+func newSite(t *testing.T, warehouse string) *site {
+	s := &site{webtest.New(t, warehouse, map[string]string{
+		"datasets/d/dataset.yaml": `tables:
   filings: {key: [id], columns: {id: text, client: text, firm: text, day: date, amount: "decimal(18,2)", note: text, internal: text}}
   people: {parent: filings, columns: {name: text}}
-  tips: {key: [id], columns: {id: text, about: text}}`)
-	s.write("datasets/d/filed.yaml", `fetch: {files: {path: in/filings.html}}
+  tips: {key: [id], columns: {id: text, about: text}}`,
+		"datasets/d/filed.yaml": `fetch: {files: {path: in/filings.html}}
 format: {csv: {}}
-tables: {filings: {}, people: {each: {from: people, split: ";"}, columns: {name: "."}}}`)
-	s.write("datasets/d/told.yaml", "fetch: {files: {path: in/tips.csv}}\nformat: {csv: {}}\ntables: {tips: {}}")
-	s.write("in/filings.html", filings)
-	s.write("in/tips.csv", "id,about\n1,Nightjar Holdings\n2,Nightjar Holdings\n3,Nightjar Holdings\n4,Unlisted Mining Corp\n")
-	s.write("entities/orgs.yaml", "kind: organization\nnames: [d.filings.client, d.filings.firm, d.tips.about]")
-	s.write("indexes/filings.yaml", filingsIndex)
-	s.write("indexes/tips.yaml", "from: d.tips\nid: id")
-	pages := &Pages{Project: s, Explorer: &explore.Explorer{}}
-	s.mux = web.NewMux(web.Options{Token: token, HasPublic: func() bool { return true }})
-	pages.Routes(s.mux)
-	t.Cleanup(func() { pages.Explorer.Close(); _ = s.pipe.Close() })
-	s.reload()
+tables: {filings: {}, people: {each: {from: people, split: ";"}, columns: {name: "."}}}`,
+		"datasets/d/told.yaml": "fetch: {files: {path: in/tips.csv}}\nformat: {csv: {}}\ntables: {tips: {}}",
+		"in/filings.html":      filings,
+		"in/tips.csv":          "id,about\n1,Nightjar Holdings\n2,Nightjar Holdings\n3,Nightjar Holdings\n4,Unlisted Mining Corp\n",
+		"entities/orgs.yaml":   "kind: organization\nnames: [d.filings.client, d.filings.firm, d.tips.about]",
+		"indexes/filings.yaml": filingsIndex,
+		"indexes/tips.yaml":    "from: d.tips\nid: id",
+	})}
+	pages := &Pages{Project: s.Project, Explorer: &explore.Explorer{}}
+	pages.Routes(s.Mux)
+	t.Cleanup(pages.Explorer.Close)
 	return s
-}
-
-func (s *site) Use() (*pipeline.Pipeline, func()) { return s.pipe, func() {} }
-
-func (s *site) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s *site) write(name, text string) {
-	path := filepath.Join(s.dir, name)
-	s.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	s.must(os.WriteFile(path, []byte(text), 0o644))
 }
 
 func (s *site) reload() {
 	s.Helper()
-	if s.pipe != nil {
-		s.must(s.pipe.Close())
-	}
-	loaded, err := project.Load(s.dir)
-	s.must(err)
-	s.pipe, err = pipeline.Open(s.Context(), loaded, progress.Silent{}, "test")
-	s.must(err)
+	s.Must(s.Project.Check())
 }
 
 func (s *site) run() {
 	s.Helper()
 	s.reload()
-	_, err := s.pipe.Run(s.Context(), pipeline.Request{})
-	s.must(err)
+	s.Load()
 }
 
 // answer is a response, with its page's words in text.
@@ -122,16 +87,12 @@ func words(markup string) string {
 
 func (s *site) ask(address string, operator bool, status int) answer {
 	s.Helper()
-	r := httptest.NewRequestWithContext(s.Context(), http.MethodGet, "http://localhost"+address, nil)
+	token := ""
 	if operator {
-		r.Header.Set("Authorization", "Bearer "+token)
+		token = webtest.Token
 	}
-	w := httptest.NewRecorder()
-	s.mux.ServeHTTP(w, r)
-	a := answer{w, s.T, address, words(w.Body.String())}
-	if w.Code != status {
-		s.Fatalf("%s: status %d, want %d: %s", address, w.Code, status, a.text)
-	}
+	w := s.Send(token, http.MethodGet, address, "")
+	a := answer{w, s.T, address, words(s.Expect(w, status))}
 	if strings.HasPrefix(w.Header().Get("Content-Type"), "text/html") && strings.Contains(w.Body.String(), "<script>alert") {
 		s.Fatalf("%s has a record's text as markup", address)
 	}

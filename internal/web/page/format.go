@@ -61,21 +61,6 @@ func Compact(value any) string {
 // Bytes spells a size.
 func Bytes(size any) string { return humanize.Bytes(uint64(max(0, float(size)))) }
 
-// Percent is the part's share of the whole.
-func Percent(part, whole any) string {
-	if float(whole) == 0 {
-		return "–"
-	}
-	share := 100 * float(part) / float(whole)
-	switch {
-	case share > 0 && share < 0.1:
-		return "<0.1%"
-	case share > 99.9 && share < 100:
-		return ">99.9%"
-	}
-	return text(math.Round(share*10)/10) + "%"
-}
-
 // Plural counts a noun: "1 record", "1,200 records". An irregular plural is given after the noun.
 func Plural(count any, noun string, irregular ...string) string {
 	number := Number(count)
@@ -145,9 +130,6 @@ func Ago(t time.Time) template.HTML {
 
 // Time spells a moment in UTC.
 func Time(t time.Time) template.HTML { return timeElement(t, t.UTC().Format(fullTime)) }
-
-// Date spells a day in UTC.
-func Date(t time.Time) template.HTML { return timeElement(t, t.UTC().Format("2 Jan 2006")) }
 
 func timeElement(t time.Time, shown string) template.HTML {
 	if t.IsZero() {

@@ -5,17 +5,14 @@ import "html/template"
 // funcs are the functions of every template. Each is described where it is defined.
 var funcs = template.FuncMap{
 	"number":   Number,   // 1,234,567.5
-	"compact":  Compact,  // 1.2M
 	"money":    Money,    // 1,234.50
 	"bytes":    Bytes,    // 1.2 MB
-	"percent":  Percent,  // {{percent .Part .Whole}}
 	"plural":   Plural,   // {{plural .N "record"}}
 	"label":    Label,    // client_name → Client name
 	"truncate": Truncate, // {{.Text | truncate 80}}
 	"duration": Duration, // 1m 5s
 	"ago":      Ago,      // 5 minutes ago, in 2 hours, never
 	"time":     Time,     // 4 Jan 2027, 12:05 UTC
-	"date":     Date,     // 4 Jan 2027
 	"path":     Path,     // {{path "/records" .Index .ID}}
 	"query":    Query,    // {{query "/search" "q" .Text "index" .Index}}
 	"external": External, // A link to a publisher's page, or text if it is no web address.

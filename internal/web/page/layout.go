@@ -78,9 +78,9 @@ func writeNavigation(out *bytes.Buffer, p Page, v Viewer) {
 	}
 	out.WriteString(`</nav>`)
 	if !p.OwnSearch {
-		fmt.Fprintf(out, `<form class="site-search" role="search" action="/search"><input id="site-q" type="search" name="q" value="%s" `+
-			`placeholder="Search" aria-label="Search records and names" aria-keyshortcuts="/">`+
-			`<kbd aria-hidden="true">/</kbd></form>`, escape(p.Query))
+		out.WriteString(`<form class="site-search" role="search" action="/search"><input id="site-q" type="search" name="q" ` +
+			`placeholder="Search" aria-label="Search records and names" aria-keyshortcuts="/">` +
+			`<kbd aria-hidden="true">/</kbd></form>`)
 	}
 	switch {
 	case v.SignOut:

@@ -13,7 +13,7 @@ func Marked(raw any, value string) template.HTML {
 	whole := text(raw)
 	start := strings.Index(whole, value)
 	if value == "" || start < 0 {
-		return MarkedRange(whole, 0, 0)
+		return markRange(whole, 0, 0)
 	}
 	for from := start; from < len(whole); from++ {
 		next := strings.Index(whole[from:], value)
@@ -28,15 +28,13 @@ func Marked(raw any, value string) template.HTML {
 			break
 		}
 	}
-	return MarkedRange(whole, start, start+len(value))
+	return markRange(whole, start, start+len(value))
 }
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// MarkedRange shows raw bytes with raw[start:end] marked.
-func MarkedRange(raw string, start, end int) template.HTML {
-	end = min(max(end, 0), len(raw))
-	start = min(max(start, 0), end)
+// markRange shows raw bytes with raw[start:end] marked.
+func markRange(raw string, start, end int) template.HTML {
 	var out strings.Builder
 	out.WriteString(`<pre class="raw" tabindex="0">`)
 	writeVisible(&out, raw[:start])

@@ -20,7 +20,6 @@ import (
 type Page struct {
 	Title   string
 	Section Section // The entry of the navigation to mark.
-	Query   string  // The text in the header's search box.
 	Feed    string  // The address of the page's Atom feed, if any.
 	Status  int     // 200 unless set.
 	// OwnSearch leaves the search box out of the header, for a page that has its own with id "q".
@@ -43,8 +42,7 @@ func WithViewer(r *http.Request, v Viewer) *http.Request {
 	return r.WithContext(context.WithValue(r.Context(), viewerKey{}, v))
 }
 
-// ViewerOf returns the viewer given to [WithViewer].
-func ViewerOf(r *http.Request) Viewer {
+func viewerOf(r *http.Request) Viewer {
 	v, _ := r.Context().Value(viewerKey{}).(Viewer)
 	return v
 }
@@ -76,7 +74,7 @@ func Error(w http.ResponseWriter, r *http.Request, status int, message string) {
 		title = http.StatusText(status)
 	}
 	home := `<a class="button" href="/search">Search the data</a>`
-	if ViewerOf(r).Operator {
+	if viewerOf(r).Operator {
 		home += ` <a class="button" href="/">Go to the overview</a>`
 	}
 	// Only a closed connection can fail here, and nobody is left to tell.
@@ -102,7 +100,7 @@ func respond(w http.ResponseWriter, r *http.Request, p Page, content func(*bytes
 	defer buffers.Put(out)
 	out.Reset()
 
-	writeHead(out, p, ViewerOf(r))
+	writeHead(out, p, viewerOf(r))
 	if err := content(out); err != nil {
 		return err
 	}

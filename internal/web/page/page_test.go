@@ -35,9 +35,6 @@ func TestFormats(t *testing.T) {
 		{page.Money(1234.499999), "1,234.50"},
 		{page.Compact(999_999), "1M"},
 		{page.Compact(-1250), "-1.25k"},
-		{page.Percent(1, 1_000_000), "<0.1%"},
-		{page.Percent(999_999, 1_000_000), ">99.9%"},
-		{page.Percent(1, 0), "–"},
 		{page.Plural(1, "run"), "1 run"},
 		{page.Plural(int64(1200), "match", "matches"), "1,200 matches"},
 		{page.Label("état_civil"), "État civil"},
@@ -61,7 +58,6 @@ func TestComponents(t *testing.T) {
 	}{
 		{page.Marked("id=x12,n=12", "12"), "id=x12,n=<mark>12</mark>"},
 		{page.Marked([]byte("a\xffb\u00a0"), "zz"), `a<span class="byte">\xff</span>b<span class="byte">U+00A0</span>`},
-		{page.MarkedRange("abc", 1, 99), "a<mark>bc</mark>"},
 		{page.Pages(page.Pager{URL: "/s?q=a", Page: 2, Size: 20, Total: 45}), `21–40 of 45</span><a class="button" rel="next" href="/s?page=3&amp;q=a"`},
 		{page.Badge("Failed"), `"badge bad"`},
 		{page.Ago(time.Now().Add(150 * time.Minute)), ">in 2 hours<"},
@@ -80,7 +76,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	w, err := render(`{{with .Text}}{{badge . .}}{{empty . .}}{{external .}}{{marked . .}}{{diff . ""}}{{diff "" .}}{{diff . .}}{{number .}}
 		{{bars . $.Points}}{{line . $.Points}}{{sparkline . $.Points}}{{end}}{{facet .Facet}}{{pager .Pager}}`,
 		page.Viewer{Operator: true, Problem: hostile},
-		page.Page{Title: hostile, Query: hostile, Feed: hostile, Data: map[string]any{
+		page.Page{Title: hostile, Feed: hostile, Data: map[string]any{
 			"Text": hostile, "Points": points, "Pager": page.Pager{URL: hostile, Size: 1, Total: 2},
 			"Facet": page.Facet{Title: hostile, Values: []page.FacetValue{{Label: hostile, URL: hostile}}},
 		}})

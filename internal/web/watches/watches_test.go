@@ -10,57 +10,24 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/millrace/millrace/internal/pipeline"
-	"github.com/millrace/millrace/internal/progress"
-	"github.com/millrace/millrace/internal/project"
-	"github.com/millrace/millrace/internal/web"
+	"github.com/millrace/millrace/internal/web/webtest"
 )
 
-const token = "a-token-that-is-long-enough"
-
-type site struct {
-	*testing.T
-	dir  string
-	pipe *pipeline.Pipeline
-	mux  *web.Mux
-}
-
-func (s *site) Use() (*pipeline.Pipeline, func()) { return s.pipe, func() {} }
-
-func (s *site) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s *site) write(name, text string) {
-	path := filepath.Join(s.dir, name)
-	s.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	s.must(os.WriteFile(path, []byte(text), 0o644))
-}
+type site struct{ *webtest.Site }
 
 func (s *site) publish(rows string) {
-	s.write("in.csv", "id,firm\n"+rows)
-	_, err := s.pipe.Run(s.Context(), pipeline.Request{})
-	s.must(err)
+	s.Write("in.csv", "id,firm\n"+rows)
+	s.Load()
 }
 
 func start(t *testing.T) *site {
-	t.Setenv("MILLRACE_WAREHOUSE", "")
-	t.Setenv("MILLRACE_ARCHIVE", "")
-	s := &site{T: t, dir: t.TempDir(), mux: web.NewMux(web.Options{Token: token, HasPublic: func() bool { return true }})}
-	s.write("millrace.yaml", "name: test")
-	s.write("datasets/d/dataset.yaml", "tables: {t: {key: [id], columns: {id: text, firm: text}}}")
-	s.write("datasets/d/s.yaml", "fetch: {files: {path: in.csv}}\nformat: {csv: {}}\ntables: {t: {}}")
-	s.write("entities/firms.yaml", "kind: organization\nnames: [d.t.firm]")
-	s.write("indexes/t.yaml", "from: d.t\nid: id\ntitle: firm\npublic: true")
-	loaded, err := project.Load(s.dir)
-	s.must(err)
-	s.pipe, err = pipeline.Open(t.Context(), loaded, progress.Silent{}, "test")
-	s.must(err)
-	t.Cleanup(func() { _ = s.pipe.Close() })
-	(&Pages{Project: s}).Routes(s.mux)
+	s := &site{webtest.New(t, "", map[string]string{
+		"datasets/d/dataset.yaml": "tables: {t: {key: [id], columns: {id: text, firm: text}}}",
+		"datasets/d/s.yaml":       "fetch: {files: {path: in.csv}}\nformat: {csv: {}}\ntables: {t: {}}",
+		"entities/firms.yaml":     "kind: organization\nnames: [d.t.firm]",
+		"indexes/t.yaml":          "from: d.t\nid: id\ntitle: firm\npublic: true",
+	})}
+	(&Pages{Project: s.Project}).Routes(s.Mux)
 	s.publish("1,Acme\n")
 	return s
 }
@@ -69,16 +36,12 @@ func start(t *testing.T) *site {
 func (s *site) ask(request, form string, status int) *httptest.ResponseRecorder {
 	s.Helper()
 	method, path, _ := strings.Cut(request, " ")
-	r := httptest.NewRequestWithContext(s.Context(), method, "http://localhost"+path, strings.NewReader(form))
-	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	if !strings.HasPrefix(path, "/feeds/") {
-		r.Header.Set("Authorization", "Bearer "+token)
+	token := webtest.Token
+	if strings.HasPrefix(path, "/feeds/") {
+		token = ""
 	}
-	w := httptest.NewRecorder()
-	s.mux.ServeHTTP(w, r)
-	if w.Code != status {
-		s.Fatalf("%s %s: status %d, want %d: %s", request, form, w.Code, status, w.Body)
-	}
+	w := s.Send(token, method, path, form)
+	s.Expect(w, status)
 	return w
 }
 
@@ -102,18 +65,15 @@ func TestAWatchHasAPageAndARevocableFeed(t *testing.T) {
 	}
 	address := s.feedOf(home)
 	var got feed
-	s.must(xml.Unmarshal(s.ask("GET "+address, "", http.StatusOK).Body.Bytes(), &got))
+	s.Must(xml.Unmarshal(s.ask("GET "+address, "", http.StatusOK).Body.Bytes(), &got))
 	if len(got.Entries) != 1 || got.Entries[0].Title != "Added: Acme <script>]]>&\ufffd\ufffd" || got.Entries[0].Links[0].Href != "http://localhost/records/t/a%2Fb%3F" {
 		t.Errorf("the feed is %+v", got)
 	}
-	edit, err := os.ReadFile(filepath.Join(s.dir, "archive/watches/0000000001.json"))
-	if s.must(err); strings.Contains(string(edit), strings.TrimPrefix(address, "/feeds/")) {
+	edit, err := os.ReadFile(filepath.Join(s.Dir, "archive/watches/0000000001.json"))
+	if s.Must(err); strings.Contains(string(edit), strings.TrimPrefix(address, "/feeds/")) {
 		t.Error("the archive has the feed's secret")
 	}
-	stranger := httptest.NewRecorder()
-	if s.mux.ServeHTTP(stranger, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "http://localhost"+home, nil)); stranger.Code == http.StatusOK {
-		t.Error("the public can see a watch")
-	}
+	s.Expect(s.Send("", http.MethodGet, home, ""), http.StatusUnauthorized)
 
 	s.ask("POST "+home+"/renew", "", http.StatusSeeOther)
 	s.ask("GET "+address, "", http.StatusNotFound)

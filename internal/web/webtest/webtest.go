@@ -2,7 +2,10 @@
 package webtest
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -37,10 +40,10 @@ func OnBothEngines(t *testing.T, files map[string]string, test func(*Site)) {
 
 // New makes a project, on DuckDB if warehouse is empty.
 func New(t *testing.T, warehouse string, files map[string]string) *Site {
-	t.Setenv("MILLRACE_WAREHOUSE", warehouse)
-	t.Setenv("MILLRACE_ARCHIVE", "")
 	s := &Site{T: t, Dir: t.TempDir()}
-	s.Write("millrace.yaml", "name: test\n")
+	// For good, since t.Setenv would keep tests from running in parallel.
+	s.Must(errors.Join(os.Unsetenv("MILLRACE_WAREHOUSE"), os.Unsetenv("MILLRACE_ARCHIVE")))
+	s.Write("millrace.yaml", fmt.Sprintf("name: test\nwarehouse: %q\n", cmp.Or(warehouse, ".millrace/warehouse.duckdb")))
 	for name, content := range files {
 		s.Write(name, content)
 	}
