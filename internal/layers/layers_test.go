@@ -51,6 +51,7 @@ var offered = strings.Fields(`
 
 // exceptions break the rules above, each for its reason.
 var exceptions = map[string]string{
+	"alert fetch/httpclient":            "Retry-After is parsed in one place",
 	"collect/collecttest format/events": "clients' tests read what they sent as a run would",
 	"export format/sheet/xlsx":          "the letters of a workbook's columns",
 	"fetch/api format/json":             "paging paths are written as the format's selectors are",
