@@ -47,11 +47,15 @@ func Compile(source string, rules *convert.Converter) (*Program, error) {
 }
 
 // Machine runs programs, one at a time. The zero value is ready.
-type Machine struct{ vm vm.VM }
+type Machine struct {
+	vm     vm.VM
+	inputs []any
+}
 
 // Run evaluates a program, given a nil, a string or a Field for each of its Inputs.
 func (m *Machine) Run(program *Program, inputs []any) (any, error) {
-	value, err := m.vm.Run(program.code, inputs)
+	m.inputs = inputs
+	value, err := m.vm.Run(program.code, m)
 	if err != nil {
 		return nil, unwrap(err)
 	}

@@ -49,6 +49,7 @@ func TestResults(t *testing.T) {
 		"filed < '2020-01-01'": "true", "filed == '2019-12-31'": "true", "filed > '1/1/2019'": "true", "filed == '00/00/0000'": "false",
 		"date('4.3.2020', '%d.%m.%Y')": "2020-03-04", "date(filed)": "2019-12-31", "count && count == true": "true",
 		"extract(document.name, 'q([1-4])')": "1", "extract(name, '[0-9]')": "", "join([a, x, b], '-')": "10-9", "max(qty, x, a)": "10",
+		"sort([year, x, qty])[0]": "3", "sort([a, b], 'desc')[0]": "9", "mean(amount, x, 0.1)": "500.1", "mean([x])": "",
 		"sum([amount, x, 0.2])": "1000.3", "filter([a, x, b], # > 9)": `["10"]`, "let n = qty * 2; n + 1": "7", "{k: a / 4}": `{"k":2.5}`,
 		`fromJSON('{"n":700000000000000000001}').n`: "700000000000000000001", "if qty > 1 { 'many' } else { 'one' }": "many",
 	} {

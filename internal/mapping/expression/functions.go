@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"math/big"
@@ -33,6 +34,10 @@ func (l library) replacement(name string) (f function, most int) {
 		return strict(l.round), 2
 	case "sum":
 		return strict(l.sum), 1
+	case "mean":
+		return l.mean, maxIndex
+	case "sort":
+		return strict(l.sort), 2
 	case "min":
 		return l.extreme(-1), maxIndex
 	case "max":
@@ -148,6 +153,30 @@ func (l library) sum(args ...any) (total any, err error) {
 		}
 	}
 	return total, nil
+}
+
+func (l library) mean(args ...any) (any, error) {
+	total, err := l.sum(args...)
+	if count := len(items(args...)); err == nil && count > 0 {
+		return l.compute("/", total, count)
+	}
+	return nil, err
+}
+
+// sort orders as < does, where the builtin would order a column of numbers or dates as text.
+func (l library) sort(args ...any) (_ any, err error) {
+	list := items(args[0])
+	slices.SortStableFunc(list, func(a, b any) int {
+		order, failure := l.compare(a, b)
+		err = cmp.Or(err, failure)
+		return order
+	})
+	if len(args) > 1 && args[1] == "desc" {
+		slices.Reverse(list)
+	} else if len(args) > 1 && args[1] != "asc" {
+		return nil, &ValueError{text(args[1]), errors.New("is not asc or desc")}
+	}
+	return list, err
 }
 
 func (l library) extreme(direction int) function {

@@ -91,7 +91,7 @@ func (r *rewriter) input(name string) ast.Node {
 	if slot < 0 {
 		slot, r.inputs = len(r.inputs), append(r.inputs, name)
 	}
-	read := func(args ...any) (any, error) { return args[0].([]any)[slot], nil }
+	read := func(args ...any) (any, error) { return args[0].(*Machine).inputs[slot], nil }
 	return r.call(read, &ast.IdentifierNode{Value: environment})
 }
 
