@@ -33,7 +33,7 @@ func (d *database) Query(ctx context.Context, query string, args ...any) (wareho
 	}
 	var result *rows
 	if _, err = s.Exec(ctx, "begin read only"); err == nil {
-		result, err = s.query(ctx, query, args)
+		result, err = s.query(ctx, query, args, true)
 	}
 	if err != nil {
 		release()
@@ -59,10 +59,14 @@ func (r *pooledRows) Close() error {
 	return r.err
 }
 
-func (s session) query(ctx context.Context, query string, args []any) (*rows, error) {
+func (s session) query(ctx context.Context, query string, args []any, readOnly bool) (*rows, error) {
 	statement, err := s.prepare(ctx, query)
 	if err != nil {
 		return nil, err
+	}
+	if readOnly && len(statement.Fields) == 0 {
+		// Some of these write even in a read-only transaction, as COPY does to a file.
+		return nil, errors.New("a query is read-only and must return rows: write a SELECT")
 	}
 	if len(args) != len(statement.ParamOIDs) {
 		return nil, fmt.Errorf("the query has %d parameters, but was given %d", len(statement.ParamOIDs), len(args))
@@ -81,10 +85,6 @@ func (s session) prepare(ctx context.Context, query string) (*pgconn.StatementDe
 	statement, err := s.conn.PgConn().Prepare(ctx, "", query, nil)
 	if err != nil {
 		return nil, s.explain(ctx, err)
-	}
-	if len(statement.Fields) == 0 {
-		// Some of these write even in a read-only transaction, as COPY does to a file.
-		return nil, errors.New("a query is read-only and must return rows: write a SELECT")
 	}
 	var types []uint32
 	plain := true

@@ -29,7 +29,7 @@ func (d *database) Begin(ctx context.Context) (warehouse.Tx, error) {
 }
 
 func (t *transaction) Query(ctx context.Context, query string, args ...any) (warehouse.Rows, error) {
-	result, err := t.query(ctx, query, args)
+	result, err := t.query(ctx, query, args, false)
 	if err != nil {
 		return nil, err
 	}
