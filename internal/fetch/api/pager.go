@@ -112,17 +112,18 @@ func (p *pager) get(ctx context.Context) (got *page, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// suspect is the first answer that goes back. It stands unless a later one is better.
+	// suspect is an answer that goes back. It is asked for only once more, since some APIs always end so.
 	var suspect *page
 	err = p.client.Get(ctx, request, func(response *httpclient.Response) (err error) {
 		if got, err = p.read(response); err != nil {
 			return err
 		}
-		if suspect == nil && p.goesBack(got) {
+		switch {
+		case suspect == nil && p.goesBack(got):
 			suspect = got
-		}
-		if suspect != nil && !p.mends(got, suspect) {
 			return errGoesBack
+		case suspect != nil && !p.mends(got, suspect):
+			got = suspect
 		}
 		return nil
 	})

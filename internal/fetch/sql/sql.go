@@ -86,6 +86,9 @@ func (r *run) take(ctx context.Context, round fetch.Round) error {
 		return nil
 	}
 	found := fetch.Found{Location: database + "#" + r.subject(round), Name: documentName, Values: round.Values()}
+	if _, known := r.session.Previous(found.Key()); !known {
+		round = round.Afresh()
+	}
 	for attempt := 1; ; attempt++ {
 		err := r.connect(ctx, url)
 		connected := err == nil

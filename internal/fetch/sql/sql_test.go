@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/millrace/millrace/internal/fetch"
 	"github.com/millrace/millrace/internal/fetch/fetchtest"
@@ -209,4 +210,11 @@ func TestLocationsHoldNoPassword(t *testing.T) {
 			t.Errorf("%s is named %s, want %s", address, got, want)
 		}
 	}
+}
+
+func TestSinceStartsEachNewLocation(t *testing.T) {
+	s := newDatabase(t, "sqlite").source(Options{Query: "select {since:%Y} as id"})
+	s.last.Env.Since = time.Date(2021, 2, 3, 0, 0, 0, 0, time.UTC)
+	s.wantBody(`{"id":1970}` + "\n")
+	s.wantBody(`{"id":2021}` + "\n")
 }
