@@ -15,7 +15,7 @@ import (
 const module = "github.com/millrace/millrace/"
 
 // layers places each component, from the top down. A component is a folder in internal, or beside it, with all below
-// it. It imports only from lower layers, and never from its own.
+// it. Of the other components it imports only those in lower layers.
 var layers = []string{
 	"bench cmd",
 	"cli",
@@ -35,6 +35,7 @@ var layers = []string{
 	"alert dom jinja warehouse",
 	"bucket config state",
 	"container delivery demo drill filelock frozen process progress record schema scratch spread stall testenv timetable xpath",
+	"figure",
 	"clients events examples",
 }
 
@@ -57,6 +58,7 @@ var exceptions = map[string]string{
 	"fetch/api format/json":             "paging paths are written as the format's selectors are",
 	"format/events mapping/convert":     "an event is checked as its columns will be converted",
 	"mapping/convert format/json":       "a json column is checked by the format's parser",
+	"model/build format/csv":            "a seed is read as a source's CSV is",
 	"project fetch/events":              "an events source's schemas go to its format",
 	"scaffold fetch/files":              "load writes a source of this kind",
 	"scaffold fetch/web":                "load writes a source of this kind",
