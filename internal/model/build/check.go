@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,6 +95,9 @@ func limited(query string, limit int64) string {
 	return fmt.Sprintf("select * from %s _millrace_rows limit %d", subquery(query), limit)
 }
 
+// nullRows is the query of not_null. Planning its star once for each column would take a time quadratic in a table's width.
+var nullRows = regexp.MustCompile(`^select \* (from \S+ where \S+ is null)$`)
+
 func evaluate(ctx context.Context, renderer *render.Renderer, test *model.Node, session render.Session) outcome {
 	o := start(test)
 	compiled, err := renderer.Compile(ctx, test, session)
@@ -109,7 +113,11 @@ func evaluate(ctx context.Context, renderer *render.Renderer, test *model.Node, 
 	if !usual {
 		outputs = fmt.Sprintf("%[1]s, %[1]s %[2]s, %[1]s %[3]s", calc, warnIf, errorIf)
 	}
-	query := "select " + outputs + " from " + subquery(limited(compiled.SQL, c.Limit)) + " _millrace_test"
+	counted := compiled.SQL
+	if calc == "count(*)" {
+		counted = nullRows.ReplaceAllString(counted, "select 1 $1")
+	}
+	query := "select " + outputs + " from " + subquery(limited(counted, c.Limit)) + " _millrace_test"
 	rows, err := warehouse.Strings(ctx, session.DB, query)
 	if err != nil {
 		return o.finish(model.Error, explain(renderer, test, locate(err, test, compiled, query)))
