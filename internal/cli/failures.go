@@ -40,8 +40,8 @@ type listFailuresCommand struct {
 func (c listFailuresCommand) Run(a *app) error {
 	return a.withPipeline(func(pipe *pipeline.Pipeline) error {
 		each := func(visit func(load.Failure) error) error {
-			return pipe.Failures(a.ctx, c.Sources, func(failure load.Failure) error {
-				if failure.Accepted && !c.Accepted || !c.matches(failure) {
+			return pipe.Failures(a.ctx, c.Sources, load.Filter{Either: c.Accepted}, func(failure load.Failure) error {
+				if !c.matches(failure) {
 					return nil
 				}
 				return visit(failure)

@@ -52,6 +52,9 @@ func (s *Selection) Each(ctx context.Context, visit func(Failure) error) error {
 }
 
 func (s *Selection) each(ctx context.Context, limit string, visit func(Failure) error) error {
+	if s.q == nil {
+		return nil
+	}
 	return warehouse.Each(ctx, s.q, func(v [][]byte) error {
 		position, _ := strconv.ParseInt(string(v[0]), 10, 64)
 		return visit(Failure{
@@ -64,7 +67,19 @@ func (s *Selection) each(ctx context.Context, limit string, visit func(Failure) 
 
 // Count counts the failures.
 func (s *Selection) Count(ctx context.Context) (int64, error) {
+	if s.q == nil {
+		return 0, nil
+	}
 	return countFrom(ctx, s.q, s.from, s.args...)
+}
+
+// Failing returns the full names of the sources that have any failure listed.
+func Failing(ctx context.Context, q warehouse.Querier) (map[string]bool, error) {
+	failing := map[string]bool{}
+	return failing, warehouse.Each(ctx, q, func(v [][]byte) error {
+		failing[string(v[0])+"."+string(v[1])] = true
+		return nil
+	}, "select distinct dataset, source from "+FailuresTable.SQL())
 }
 
 func countFrom(ctx context.Context, q warehouse.Querier, from string, args ...any) (int64, error) {

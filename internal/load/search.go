@@ -52,6 +52,7 @@ type Group struct {
 }
 
 // Selection is those of a source's failures that a Filter picks. The warehouse does the sifting.
+// The zero Selection is empty.
 type Selection struct {
 	q       warehouse.Querier
 	source  string
@@ -90,6 +91,9 @@ func Select(q warehouse.Querier, dataset, source string, pending []string, f Fil
 
 // Groups returns the largest groups, and how many groups and failures there are in all.
 func (s *Selection) Groups(ctx context.Context, limit int) (largest []Group, groups, failures int64, err error) {
+	if s.q == nil {
+		return nil, 0, 0, nil
+	}
 	rows, err := warehouse.Strings(ctx, s.q, fmt.Sprintf(`select kind, field, cause, count(*), count(*) over (), cast(sum(count(*)) over () as bigint)
 		from %s group by kind, field, cause order by count(*) desc, %s limit %d`, s.from, groupSQL, limit), s.args...)
 	for _, row := range rows {
@@ -114,6 +118,9 @@ func (s *Selection) Page(ctx context.Context, offset int64, limit int) (page []F
 // IDs returns the failures' IDs.
 func (s *Selection) IDs(ctx context.Context) (map[string]bool, error) {
 	ids := map[string]bool{}
+	if s.q == nil {
+		return ids, nil
+	}
 	return ids, warehouse.Each(ctx, s.q, func(values [][]byte) error {
 		ids[string(values[0])] = true
 		return nil

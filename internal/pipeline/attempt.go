@@ -126,6 +126,9 @@ func (a *attempt) applyAndJudge(ctx context.Context, tx warehouse.Tx) (err error
 			return err
 		}
 	}
+	if err := a.indexBySource(ctx, tx, a.tables); err != nil {
+		return err
+	}
 	for _, p := range a.parts {
 		if err := a.apply(ctx, tx, p); err != nil {
 			return err

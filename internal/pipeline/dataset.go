@@ -41,6 +41,8 @@ type dataset struct {
 	indexed  archive.Log
 	// positions gives where all the command's datasets stood when it first asked. It may be nil.
 	positions func() (map[string]load.Position, error)
+	// failing names the sources that have failures, to spare a query for each of many. It may be nil.
+	failing func() (map[string]bool, error)
 	// restored names the sources whose holds must be judged again to list their failures.
 	restored map[string]bool
 

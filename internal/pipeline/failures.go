@@ -11,8 +11,8 @@ import (
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
-// Failures visits what the named sources and indexes have set aside, accepted or not, in the order of their documents.
-func (p *Pipeline) Failures(ctx context.Context, names []string, visit func(load.Failure) error) error {
+// Failures visits what the named sources and indexes have set aside, as far as the filter picks it, in the order of their documents.
+func (p *Pipeline) Failures(ctx context.Context, names []string, filter load.Filter, visit func(load.Failure) error) error {
 	var sources, indexes []string
 	for _, name := range names {
 		if index, ok := strings.CutPrefix(name, IndexPrefix); ok {
@@ -22,18 +22,20 @@ func (p *Pipeline) Failures(ctx context.Context, names []string, visit func(load
 		}
 	}
 	if len(names) == 0 || len(sources) > 0 {
-		err := p.inspect(ctx, sources, func(d *dataset, name string) error { return d.eachFailure(ctx, name, load.Filter{Either: true}, visit) })
+		err := p.inspect(ctx, sources, func(d *dataset, name string) error { return d.eachFailure(ctx, name, filter, visit) })
 		if err != nil || len(indexes) == 0 && len(names) > 0 {
 			return err
 		}
 	}
-	return p.eachRejection(ctx, indexes, visit)
+	return p.eachRejection(ctx, indexes, func(f load.Failure) error {
+		if !filter.Matches(f) {
+			return nil
+		}
+		return visit(f)
+	})
 }
 
 func (d *dataset) eachFailure(ctx context.Context, source string, filter load.Filter, visit func(load.Failure) error) error {
-	if d.position.Run == 0 {
-		return nil
-	}
 	selection, err := d.selectFailures(ctx, source, filter)
 	if err != nil {
 		return err
@@ -41,8 +43,15 @@ func (d *dataset) eachFailure(ctx context.Context, source string, filter load.Fi
 	return selection.Each(ctx, visit)
 }
 
-// selectFailures needs a warehouse that has had a run of the dataset.
 func (d *dataset) selectFailures(ctx context.Context, source string, filter load.Filter) (*load.Selection, error) {
+	if d.position.Run == 0 {
+		return &load.Selection{}, nil
+	}
+	if d.failing != nil {
+		if failing, err := d.failing(); !failing[d.name+"."+source] {
+			return &load.Selection{}, err
+		}
+	}
 	manifests, err := d.outlines(ctx, source)
 	if err != nil {
 		return nil, err

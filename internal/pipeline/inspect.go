@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/millrace/millrace/internal/archive"
@@ -16,7 +17,11 @@ func (p *Pipeline) inspect(ctx context.Context, names []string, visit func(d *da
 	if err != nil {
 		return err
 	}
+	failing := sync.OnceValues(func() (map[string]bool, error) { return load.Failing(ctx, p.Warehouse) })
 	for _, d := range datasets {
+		if len(datasets)+len(d.selected) > manySources {
+			d.failing = failing
+		}
 		positions, err := d.positions()
 		if err != nil {
 			return err

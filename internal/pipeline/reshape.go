@@ -28,3 +28,13 @@ func (d *dataset) reshape(ctx context.Context, tx warehouse.Tx, to schema.Datase
 	}
 	return restore(ctx)
 }
+
+// manySources is the number from which it pays to index rows by their source, and to ask about all sources at once.
+const manySources = 8
+
+func (d *dataset) indexBySource(ctx context.Context, tx warehouse.Tx, tables schema.Dataset) error {
+	if d.Warehouse.Engine() != "postgres" || len(d.logs()) < manySources {
+		return nil
+	}
+	return load.IndexBySource(ctx, tx, tables)
+}

@@ -101,6 +101,9 @@ func (d *dataset) restore(ctx context.Context, after int) error {
 			return err
 		}
 	}
+	if err := d.indexBySource(ctx, tx, tables); err != nil {
+		return err
+	}
 	if err := tx.Commit(ctx); err != nil {
 		return err
 	}

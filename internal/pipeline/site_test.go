@@ -230,7 +230,7 @@ func (s *site) rows(want string) {
 func (s *site) failures() []load.Failure {
 	s.Helper()
 	var all []load.Failure
-	s.must(s.pipeline().Failures(s.Context(), nil, func(f load.Failure) error {
+	s.must(s.pipeline().Failures(s.Context(), nil, load.Filter{Either: true}, func(f load.Failure) error {
 		all = append(all, f)
 		return nil
 	}))

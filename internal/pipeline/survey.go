@@ -115,7 +115,7 @@ func (s *survey) failures(ctx context.Context, results map[string]*Result) error
 		problem := failuresAlert(r.Name)
 		open, err := d.selectFailures(ctx, name, load.Filter{})
 		var count int64
-		if err == nil && d.position.Run > 0 {
+		if err == nil {
 			count, err = open.Count(ctx)
 		}
 		if err != nil || count > 0 && s.isOpen(problem) && r.Failed == 0 {

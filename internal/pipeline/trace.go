@@ -54,7 +54,7 @@ func (p *Pipeline) Trace(ctx context.Context, rid string) (*Trace, error) {
 		return nil, err
 	}
 	for _, d := range datasets {
-		if d.position, err = load.ReadPosition(ctx, p.Warehouse, d.name); err != nil {
+		if err := d.readPosition(ctx); err != nil {
 			return nil, err
 		}
 		for root, table := range d.position.Dataset.Tables {

@@ -100,9 +100,6 @@ func (p *Pipeline) sift(ctx context.Context, query FailureQuery, source func(str
 	}
 	if !isIndex {
 		err := p.inspect(ctx, names, func(d *dataset, name string) error {
-			if d.position.Run == 0 {
-				return nil
-			}
 			selection, err := d.selectFailures(ctx, name, query.Filter)
 			if err != nil {
 				return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/millrace/millrace/internal/archive"
@@ -43,30 +44,53 @@ func (p *Pipeline) Verify(ctx context.Context) (*Verification, error) {
 		names = append(names, declared.Schema.Name)
 	}
 	slices.Sort(names)
+	// All the live tables are read first, and one scratch warehouse serves all, since opening one costs as much as it has tables.
+	var live []*digested
 	for _, name := range slices.Compact(names) {
-		if err := p.verifyDataset(ctx, name, v); err != nil {
+		d := &digested{name: name}
+		if d.log, d.tables, err = p.digestLive(ctx, name, v, &d.retained); err != nil {
 			return v, fmt.Errorf("verify %s: %w", name, err)
+		} else if d.tables != nil {
+			live = append(live, d)
 		}
 	}
-	return v, nil
+	return v, p.compareDerived(ctx, live, v)
 }
 
-func (p *Pipeline) verifyDataset(ctx context.Context, name string, v *Verification) error {
-	var retained []string
-	log, live, err := p.digestLive(ctx, name, v, &retained)
-	if err != nil || live == nil {
-		return err
-	}
-	derived, tables, err := p.digestDerived(ctx, name, log, retained)
+// digested is a dataset's live tables, and the runs that they should follow from.
+type digested struct {
+	name     string
+	log      archive.Log
+	retained []string
+	tables   map[string]warehouse.Digest
+}
+
+// compareDerived replays the datasets into a scratch warehouse, with none of the project's caches.
+func (p *Pipeline) compareDerived(ctx context.Context, live []*digested, v *Verification) (err error) {
+	dir, discard, err := p.scratchDir("verify-")
 	if err != nil {
 		return err
 	}
-	for _, table := range tables {
-		got := live[table.SQL()]
-		v.Tables++
-		v.Rows += got.Rows
-		if difference := got.Difference(derived[table.SQL()]); difference != "" {
-			v.problem("%s.%s is not what the archive gives: %s; `millrace rebuild %[1]s` puts it right", name, table.Name, difference)
+	defer discard()
+	scratch, project := *p, *p.Project
+	project.Dir = dir
+	scratch.Project, scratch.Pool = &project, nil
+	if scratch.Warehouse, err = engines.Open(scratch.statePath("warehouse.duckdb"), scratch.statePath()); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, scratch.Warehouse.Close()) }()
+	for _, d := range live {
+		derived, tables, err := scratch.digestDerived(ctx, d)
+		if err != nil {
+			return fmt.Errorf("verify %s: %w", d.name, err)
+		}
+		for _, table := range tables {
+			got := d.tables[table.SQL()]
+			v.Tables++
+			v.Rows += got.Rows
+			if difference := got.Difference(derived[table.SQL()]); difference != "" {
+				v.problem("%s.%s is not what the archive gives: %s; `millrace rebuild %[1]s` puts it right", d.name, table.Name, difference)
+			}
 		}
 	}
 	return nil
@@ -118,35 +142,35 @@ func (p *Pipeline) retainedHistory(ctx context.Context, name string, log archive
 	return conditions, nil
 }
 
-// digestDerived replays a log into a scratch warehouse, with none of the project's caches.
-func (p *Pipeline) digestDerived(ctx context.Context, name string, log archive.Log, retained []string) (_ map[string]warehouse.Digest, _ []warehouse.Table, err error) {
-	dir, discard, err := p.scratchDir("verify-")
+// digestDerived replays a log into a scratch pipeline, and then frees the space.
+func (p *Pipeline) digestDerived(ctx context.Context, live *digested) (map[string]warehouse.Digest, []warehouse.Table, error) {
+	d, err := p.openDataset(ctx, live.name)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer discard()
-	scratch, project := *p, *p.Project
-	project.Dir = dir
-	scratch.Project, scratch.Pool = &project, nil
-	if scratch.Warehouse, err = engines.Open(scratch.statePath("warehouse.duckdb"), scratch.statePath()); err != nil {
-		return nil, nil, err
-	}
-	defer func() { err = errors.Join(err, scratch.Warehouse.Close()) }()
-	d, err := scratch.openDataset(ctx, name)
-	if err != nil {
-		return nil, nil, err
-	}
+	defer os.RemoveAll(p.statePath("cache"))
 	err = d.lockedAsIs(ctx, func() error {
 		// The archive may have gained runs since the live tables were read.
-		d.log = log
+		d.log = live.log
 		return d.restore(ctx, 0)
 	})
 	if err != nil {
 		return nil, nil, err
 	}
+	tx, err := p.Warehouse.Begin(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer tx.Rollback()
 	tables := tablesWithHistory(d.position.Dataset)
-	digests, err := digestTables(ctx, scratch.Warehouse, tables, retained)
-	return digests, tables, err
+	digests, err := digestTables(ctx, tx, tables, live.retained)
+	for i := 0; err == nil && i < len(tables); i++ {
+		err = load.Drop(ctx, tx, tables[i])
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return digests, tables, tx.Commit(ctx)
 }
 
 func digestTables(ctx context.Context, q warehouse.Querier, tables []warehouse.Table, retained []string) (digests map[string]warehouse.Digest, err error) {
