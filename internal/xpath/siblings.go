@@ -13,9 +13,10 @@ func masked(source string) string {
 // after gives the end of the predicate that opens at start.
 func after(mask string, start int) int {
 	for i, depth := start, 0; i < len(mask); i++ {
-		if mask[i] == '[' {
+		switch mask[i] {
+		case '[':
 			depth++
-		} else if mask[i] == ']' {
+		case ']':
 			if depth--; depth == 0 {
 				return i + 1
 			}
