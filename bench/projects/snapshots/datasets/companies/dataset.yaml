@@ -1,0 +1,8 @@
+tables:
+  companies:
+    key: [id]
+    columns:
+      id: integer
+      name: text
+      capital: decimal(12,2)
+      founded: date
