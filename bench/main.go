@@ -28,6 +28,8 @@ func benchmarks() []benchmark {
 		nothingNew(),
 		largeLoad(),
 		smallBatch(),
+		manySources(),
+		yearOfSnapshots(),
 		tinyFiles(),
 		jsonLines(),
 		fixedWidth(),
