@@ -50,7 +50,7 @@ func (t *table) add(cells ...string) {
 		return
 	}
 	for i, cell := range row {
-		t.widths[i] = max(t.widths[i], min(widestColumn, runewidth.StringWidth(cell)))
+		t.widths[i] = max(t.widths[i], widthOf(cell))
 	}
 	if t.pending = append(t.pending, row); len(t.pending) > measuredRows {
 		t.start()
@@ -80,10 +80,10 @@ func (t *table) start() {
 
 func (t *table) write(row []string) {
 	for i, cell := range row {
-		if t.right[i] {
-			row[i] = runewidth.FillLeft(cell, t.widths[i])
+		if padding := strings.Repeat(" ", max(0, t.widths[i]-widthOf(cell))); t.right[i] {
+			row[i] = padding + cell
 		} else {
-			row[i] = runewidth.FillRight(cell, t.widths[i])
+			row[i] = cell + padding
 		}
 	}
 	if t.err == nil {
@@ -91,11 +91,17 @@ func (t *table) write(row []string) {
 	}
 }
 
+// widthOf measures no further than widestColumn, since a cell may hold megabytes.
+func widthOf(cell string) int {
+	const measuredBytes = 16 * widestColumn
+	return min(widestColumn, runewidth.StringWidth(cell[:min(len(cell), measuredBytes)]))
+}
+
 // printable escapes the characters with which a publisher's text could steer a terminal or reorder a line.
 func printable(text string) string {
 	var shown strings.Builder
 	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		if (r < ' ' || r > '~') && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			shown.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			shown.WriteRune(r)
