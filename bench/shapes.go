@@ -38,7 +38,8 @@ func longText() benchmark {
 	return shape{
 		name: "long-text", format: "csv", rows: 10_000, write: writeLongText,
 		tables: "{t: {key: [id], columns: {id: text, body: text}}}", mappings: "{t: {}}",
-		script: "create table shapes.t as from read_csv(FILE, header = true, auto_detect = false, max_line_size = 6000000, columns = {id: 'text', body: 'text'})",
+		script: "create table shapes.t as from read_csv(FILE, header = true, auto_detect = false, columns = {id: 'text', body: 'text'}, " +
+			"max_line_size = 6000000, parallel = false)", // Its parallel reader loses its place in these cells.
 		digest: duckDB("").digest("shapes.t", "id, body"),
 	}.benchmark("10,000 CSV cells of 10 KB to 5 MB into DuckDB, against its read_csv")
 }
