@@ -94,15 +94,20 @@ func (s Subject) measure(ctx context.Context, q warehouse.Querier, share float64
 	if err != nil || rows == 0 {
 		return 0, nil, err
 	}
+	distinct := map[uint64]struct{}{}
 	for i, column := range s.Table.Columns {
 		t := tallies[i]
+		clear(distinct)
+		for _, hash := range t.hashes {
+			distinct[hash] = struct{}{}
+		}
 		found = append(found, Measurement{Nulls, column.Name, Point{Value: t.nulls / rows, Of: rows}})
 		if fresh >= leastNewRows {
 			found = append(found, Measurement{NewNulls, column.Name, Point{Value: t.newNulls / fresh, Of: fresh}})
 		}
 		// An emptied column is already told by its null rate.
-		if len(t.values) > 0 && column.Type.Kind != schema.JSON {
-			found = append(found, Measurement{Distinct, column.Name, Point{Value: float64(len(t.values))}})
+		if len(distinct) > 0 && column.Type.Kind != schema.JSON {
+			found = append(found, Measurement{Distinct, column.Name, Point{Value: float64(len(distinct))}})
 		}
 	}
 	return rows, found, nil
@@ -111,7 +116,8 @@ func (s Subject) measure(ctx context.Context, q warehouse.Querier, share float64
 // columnCounts counts one column of a sample.
 type columnCounts struct {
 	nulls, newNulls float64
-	values          map[uint64]struct{}
+	// hashes is a list, since hundreds of sets would not stay in the processor's cache.
+	hashes []uint64
 }
 
 func (t *columnCounts) add(value []byte, fresh bool) {
@@ -121,8 +127,5 @@ func (t *columnCounts) add(value []byte, fresh bool) {
 		}
 		return
 	}
-	if t.values == nil {
-		t.values = map[uint64]struct{}{}
-	}
-	t.values[xxh3.Hash(value)] = struct{}{}
+	t.hashes = append(t.hashes, xxh3.Hash(value))
 }
