@@ -1,6 +1,6 @@
 // Command bench times millrace beside the tools that an expert would use for the same work.
 //
-//	go run ./bench [-scale 0.1] [-pairs 3] [-binary PATH] [-postgres URL] [NAME…]
+//	go run ./bench [-all] [-scale 0.1] [-pairs 3] [-binary PATH] [-postgres URL] [NAME…]
 //
 // It exits 1 if a benchmark fails, gives a wrong result or, at full scale, misses its target.
 package main
@@ -66,6 +66,7 @@ func benchmarks() []benchmark {
 }
 
 type options struct {
+	all      bool
 	scale    float64
 	pairs    int
 	binary   string
@@ -74,6 +75,7 @@ type options struct {
 
 func main() {
 	var o options
+	flag.BoolVar(&o.all, "all", false, "also run the benchmarks that take minutes")
 	flag.Float64Var(&o.scale, "scale", 1, "size of the inputs; the targets are for 1")
 	flag.IntVar(&o.pairs, "pairs", 3, "how many times to run each side")
 	flag.StringVar(&o.binary, "binary", "", "the millrace to time (default: build this checkout)")
@@ -111,7 +113,7 @@ func run(o options, names []string) error {
 	if o.pairs < 1 || !(o.scale > 0) {
 		return errors.New("-pairs and -scale must be above 0")
 	}
-	chosen, err := choose(benchmarks(), names)
+	chosen, err := choose(benchmarks(), names, o.all)
 	if err != nil {
 		return err
 	}
@@ -133,9 +135,9 @@ func run(o options, names []string) error {
 	return report(os.Stdout, outcomes, o.scale)
 }
 
-func choose(all []benchmark, names []string) ([]benchmark, error) {
+func choose(all []benchmark, names []string, longToo bool) ([]benchmark, error) {
 	if len(names) == 0 {
-		return slices.DeleteFunc(all, func(b benchmark) bool { return b.onlyWhenNamed }), nil
+		return slices.DeleteFunc(all, func(b benchmark) bool { return b.onlyWhenNamed && !longToo }), nil
 	}
 	var chosen []benchmark
 	for _, name := range names {
