@@ -42,10 +42,14 @@ type drain struct {
 	firsts, others []fetch.Parcel
 }
 
+func locationOf(first fetch.Parcel) string {
+	return fmt.Sprintf("events/%s-%010d%s", first.Writer, first.Number, delivery.Extension)
+}
+
 // take reports one location, and returns how many of the parcels it covers.
 func (d *drain) take(ctx context.Context, parcels []fetch.Parcel) (taken int, err error) {
 	first := parcels[0]
-	location := fmt.Sprintf("events/%s-%010d%s", first.Writer, first.Number, delivery.Extension)
+	location := locationOf(first)
 	if archived, ok := d.session.Previous(location); ok {
 		last, _ := strconv.ParseInt(archived.ETag, 10, 64) // Without it, the others would be archived again.
 		for taken = 1; taken < len(parcels) && parcels[taken].Writer == first.Writer && parcels[taken].Number <= last; {
@@ -62,7 +66,7 @@ func (d *drain) take(ctx context.Context, parcels []fetch.Parcel) (taken int, er
 	return taken, nil
 }
 
-// read stops at a gap, where a listing may have missed a parcel, and before a parcel that it cannot read.
+// read stops at a gap, where a listing may have missed a parcel, and before one that is archived or cannot be read.
 func (d *drain) read(ctx context.Context, parcels []fetch.Parcel) (taken int, err error) {
 	var waiting int64
 	for _, parcel := range parcels {
@@ -73,6 +77,9 @@ func (d *drain) read(ctx context.Context, parcels []fetch.Parcel) (taken int, er
 	d.text.Grow(int(min(waiting, documentBytes+documentBytes/8)) + bytes.MinRead)
 	for i, parcel := range parcels {
 		if parcel.Writer != parcels[0].Writer || parcel.Number != parcels[0].Number+int64(i) || d.text.Len() >= documentBytes {
+			return i, nil
+		}
+		if _, archived := d.session.Previous(locationOf(parcel)); archived {
 			return i, nil
 		}
 		size := d.text.Len()

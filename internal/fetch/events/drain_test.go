@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/millrace/millrace/internal/fetch"
@@ -41,4 +42,14 @@ func TestConformance(t *testing.T) {
 			Spoil:  func() { sent.count, sent.cut = 3, 3 },
 		}
 	})
+}
+
+func TestALateParcelDoesNotArchiveTheNextOnesAgain(t *testing.T) {
+	sent, first := &inbox{count: 4, cut: 2}, fetchtest.NewSession(t)
+	first.Env.Inbox = sent
+	first.Run(&Options{}, "")
+	sent.cut = 0
+	if got := first.Next().Run(&Options{}, "").Bodies(); !slices.Equal(got, []string{"2\n"}) {
+		t.Errorf("after %q, archived %q", first.Bodies(), got)
+	}
 }
