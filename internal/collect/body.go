@@ -43,7 +43,7 @@ func readBody(r *http.Request) (*bytes.Buffer, error) {
 			return nil, err
 		}
 		// A client drops what gets a 400, and this body may well come whole the next time.
-		return nil, ErrUnavailable
+		return nil, errUnavailable
 	}
 	encoding := strings.ToLower(r.Header.Get("Content-Encoding"))
 	switch {

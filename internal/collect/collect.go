@@ -14,10 +14,10 @@ import (
 )
 
 var (
-	// ErrKey means that no source has the write key.
-	ErrKey = errors.New("the write key is missing or wrong: send the source's key as Authorization: Bearer KEY")
-	// ErrUnavailable means that the events may not have been kept, and must be sent again later.
-	ErrUnavailable = errors.New("events cannot be taken just now: send them again shortly")
+	// errKey means that no source has the write key.
+	errKey = errors.New("the write key is missing or wrong: send the source's key as Authorization: Bearer KEY")
+	// errUnavailable means that the events may not have been kept, and must be sent again later.
+	errUnavailable = errors.New("events cannot be taken just now: send them again shortly")
 )
 
 // Writer makes requests durable. It is used by one goroutine at a time.
@@ -41,8 +41,7 @@ type Collector struct {
 	log     func(format string, args ...any)
 	sources atomic.Pointer[[]receiver]
 	// held is the bytes that wait in memory for a write.
-	held      atomic.Int64
-	wrongKeys atomic.Int64
+	held atomic.Int64
 
 	mu     sync.Mutex
 	queues map[string]*queue
@@ -93,20 +92,9 @@ func (c *Collector) find(key string) (found receiver, err error) {
 		}
 	}
 	if found.queue == nil || key == "" {
-		c.wrongKeys.Add(1)
-		return receiver{}, ErrKey
+		return receiver{}, errKey
 	}
 	return found, nil
-}
-
-// Accept returns nil once events, as JSON lines or an array, are durable for the source that has the key.
-// Otherwise it returns ErrKey or ErrUnavailable. It keeps no reference to events.
-func (c *Collector) Accept(ctx context.Context, key string, events []byte) error {
-	source, err := c.find(key)
-	if err != nil {
-		return err
-	}
-	return source.put(ctx, events)
 }
 
 // SetBacklog tells how many bytes lie in a source's inbox. The Collector adds what it writes afterwards.
@@ -130,6 +118,3 @@ func (c *Collector) Stats() (all []Stats) {
 	}
 	return all
 }
-
-// WrongKeys counts the requests that were refused for their key.
-func (c *Collector) WrongKeys() int64 { return c.wrongKeys.Load() }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -100,6 +99,14 @@ func TestPreflight(t *testing.T) {
 	}
 }
 
+func TestAPageMaySendHeadersOfItsOwn(t *testing.T) {
+	const asked = "authorization,x-retry-count"
+	w := send(collector(t, nil), http.MethodOptions, "", "", "Origin: https://example.org", "Access-Control-Request-Headers: "+asked)
+	if got := w.Header().Get("Access-Control-Allow-Headers"); got != asked {
+		t.Errorf("allowed %q", got)
+	}
+}
+
 func TestAFullDiskOrABacklogRefusesUntilItPasses(t *testing.T) {
 	var trouble error
 	c := collector(t, func([]delivery.Delivery) error { return trouble })
@@ -131,17 +138,17 @@ func TestRequestsDuringAWriteShareTheNextAndItsFate(t *testing.T) {
 	})
 	var senders sync.WaitGroup
 	defer senders.Wait()
-	accept := func(want error) {
+	accept := func(want int) {
 		senders.Go(func() {
-			if err := c.Accept(t.Context(), "new", []byte("a")); !errors.Is(err, want) {
-				t.Errorf("got %v, want %v", err, want)
+			if w := send(c, http.MethodPost, "?key=new", "a"); w.Code != want {
+				t.Errorf("got %d, want %d", w.Code, want)
 			}
 		})
 	}
-	accept(nil)
+	accept(http.StatusAccepted)
 	<-began
 	for range waiting {
-		accept(ErrUnavailable)
+		accept(http.StatusServiceUnavailable)
 	}
 	for q, joined := c.queues["d.web"], false; !joined; runtime.Gosched() {
 		q.mu.Lock()

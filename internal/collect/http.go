@@ -37,16 +37,17 @@ func (c *Collector) Handle(mux *web.Mux, path string, protocol Protocol) {
 		}
 		if r.Method == http.MethodOptions {
 			w.Header().Set("Access-Control-Allow-Methods", "POST")
-			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Content-Encoding")
+			// SDKs add headers of their own, such as a count of retries.
+			w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
 			w.Header().Set("Access-Control-Max-Age", "7200")
 			w.WriteHeader(http.StatusNoContent)
 			return nil
 		}
 		switch err := c.receive(r, protocol); {
-		case errors.Is(err, ErrKey):
+		case errors.Is(err, errKey):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			return web.Errorf(http.StatusUnauthorized, "%w", err)
-		case errors.Is(err, ErrUnavailable):
+		case errors.Is(err, errUnavailable):
 			// As an error it would be logged for every request.
 			w.Header().Set("Retry-After", retryAfter)
 			return web.JSON(w, http.StatusServiceUnavailable, map[string]string{"error": err.Error()})
@@ -54,6 +55,20 @@ func (c *Collector) Handle(mux *web.Mux, path string, protocol Protocol) {
 			return err
 		}
 		return web.JSON(w, protocol.Status, protocol.Answer)
+	})
+}
+
+// Settings adds a path at which a sender asks how to send. Its {key} must be a write key. The answer is JSON.
+func (c *Collector) Settings(mux *web.Mux, path string, answer func(r *http.Request, key string) any) {
+	mux.Open("GET "+path, func(w http.ResponseWriter, r *http.Request) error {
+		if err := c.allowOrigin(w, r); err != nil {
+			return err
+		}
+		key := r.PathValue("key")
+		if _, err := c.find(key); err != nil {
+			return web.Errorf(http.StatusNotFound, "No source has this write key.")
+		}
+		return web.JSON(w, http.StatusOK, answer(r, key))
 	})
 }
 

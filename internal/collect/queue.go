@@ -28,6 +28,8 @@ type Stats struct {
 	Backlog int64
 	// LastArrival is when a request was last acknowledged, or zero.
 	LastArrival time.Time
+	// Writing means that some request is being made durable.
+	Writing bool
 }
 
 // group is the requests that share a write: all that came during the one before.
@@ -43,10 +45,9 @@ type queue struct {
 	collector *Collector
 	writer    Writer
 
-	mu      sync.Mutex
-	next    *group
-	writing bool
-	stats   Stats
+	mu    sync.Mutex
+	next  *group
+	stats Stats
 	// complained is when a refusal was last logged.
 	complained time.Time
 }
@@ -57,13 +58,13 @@ func (q *queue) put(ctx context.Context, body []byte) error {
 		return nil
 	}
 	if ctx.Err() != nil {
-		return ErrUnavailable
+		return errUnavailable
 	}
 	held := q.collector.held.Add(int64(len(body)))
 	defer q.collector.held.Add(-int64(len(body)))
 	g := q.join(body, held)
 	if g == nil {
-		return ErrUnavailable
+		return errUnavailable
 	}
 	<-g.done
 	return g.err
@@ -86,8 +87,8 @@ func (q *queue) join(body []byte, held int64) *group {
 	}
 	q.next.deliveries = append(q.next.deliveries, delivery.Delivery{Arrived: time.Now(), Body: body})
 	q.next.size += int64(len(body))
-	if !q.writing {
-		q.writing = true
+	if !q.stats.Writing {
+		q.stats.Writing = true
 		go q.writeAll()
 	}
 	return q.next
@@ -105,7 +106,7 @@ func (q *queue) take() (g *group) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	g, q.next = q.next, nil
-	q.writing = g != nil
+	q.stats.Writing = g != nil
 	return g
 }
 
@@ -114,7 +115,7 @@ func (q *queue) finish(g *group, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if err != nil {
-		g.err = ErrUnavailable
+		g.err = errUnavailable
 		q.refuse(len(g.deliveries), err.Error())
 		return
 	}

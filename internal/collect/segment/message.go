@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"maps"
+	"strings"
 	"time"
 )
 
@@ -82,9 +83,10 @@ func (d delivery) event(raw json.RawMessage) event {
 	delete(message, "writeKey")
 	e := event{ID: cmp.Or(message.text("messageId"), rand.Text()), Subject: message.text("userId", "anonymousId"), Segment: message}
 	d.share(message)
-	e.EmittedAt = d.emittedAt(message)
 	context := objectOf(message["context"])
-	e.Service = cmp.Or(objectOf(context["app"]).text("name"), objectOf(context["library"]).text("name"))
+	library := objectOf(context["library"]).text("name")
+	e.EmittedAt = d.emittedAt(message, library)
+	e.Service = cmp.Or(objectOf(context["app"]).text("name"), library)
 	e.Version = objectOf(context["protocols"]).text("event_version")
 
 	kind := cmp.Or(message.text("type"), d.call)
@@ -134,7 +136,7 @@ func (d delivery) share(message object) {
 }
 
 // emittedAt is Segment's timestamp: receivedAt - (sentAt - originalTimestamp).
-func (d delivery) emittedAt(message object) any {
+func (d delivery) emittedAt(message object, library string) any {
 	name := "timestamp"
 	if !message.has(name) {
 		name = "originalTimestamp"
@@ -147,12 +149,24 @@ func (d delivery) emittedAt(message object) any {
 		return message[name]
 	}
 	sent, ok := parseTime(cmp.Or(d.shared.text("sentAt"), message.text("sentAt")))
-	// A message with both timestamps has been corrected already. A retry may repeat the first attempt's sentAt.
+	// A message with both timestamps has been corrected already.
 	corrected := message.has("timestamp") && message.has("originalTimestamp")
-	if skew := d.receivedAt.Sub(sent); ok && !corrected && !d.isRetry && skew.Abs() > skewTolerance {
+	if skew := d.receivedAt.Sub(sent); ok && !corrected && (skew < -skewTolerance || skew > skewTolerance && d.justStamped(library)) {
 		stated = d.receivedAt.Add(stated.Sub(sent))
 	}
 	return stated.UTC().Format(time.RFC3339Nano)
+}
+
+// justStamped reports whether sentAt is when this very request left. If not, an old one may mean a wait, not a slow clock.
+func (d delivery) justStamped(library string) bool {
+	switch strings.ToLower(library) {
+	case "analytics.js":
+		return true
+	case "analytics-swift", "analytics-kotlin", "analytics-csharp", "analytics-go":
+		// These stamp a batch once, and send it as it is when a device is online again or an outage is over.
+		return false
+	}
+	return !d.isRetry
 }
 
 // parseTime reads the forms of ISO 8601 that SDKs write. A time without a zone is in UTC.

@@ -23,6 +23,7 @@ const (
 
 // Routes adds Segment's endpoints. The one-letter paths are those of its browser and mobile SDKs.
 func Routes(mux *web.Mux, collector *collect.Collector) {
+	collector.Settings(mux, "/v1/projects/{key}/settings", settings)
 	for call, paths := range map[string][]string{
 		"":         {"batch", "b", "import", "import/"},
 		"track":    {"track", "t"},
@@ -42,6 +43,15 @@ func Routes(mux *web.Mux, collector *collect.Collector) {
 				},
 			})
 		}
+	}
+}
+
+// settings stands in for Segment's CDN, which the browser and mobile SDKs ask first. Without an apiHost they send to Segment.
+func settings(r *http.Request, key string) any {
+	return map[string]any{
+		"integrations": map[string]any{"Segment.io": map[string]string{"apiKey": key, "apiHost": r.Host + "/v1"}},
+		// This turns off the SDKs' reports on themselves.
+		"metrics": map[string]int{"sampleRate": 0},
 	}
 }
 

@@ -148,6 +148,21 @@ func TestRequests(t *testing.T) {
 	}
 }
 
+func TestSettingsSendAnSDKHere(t *testing.T) {
+	server := start(t)
+	for asked, want := range map[string]string{key: strings.TrimPrefix(server.URL, "http://") + "/v1", "wrong": ""} {
+		response, err := http.Get(server.URL + "/v1/projects/" + asked + "/settings")
+		if err != nil {
+			t.Fatal(err)
+		}
+		answer, _ := io.ReadAll(response.Body)
+		response.Body.Close()
+		if gjson.GetBytes(answer, `integrations.Segment\.io.apiHost`).Str != want || (response.StatusCode == http.StatusOK) != (want != "") {
+			t.Errorf("%s: got %s %s", asked, response.Status, answer)
+		}
+	}
+}
+
 var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
 
 func TestNothingOfAMessageIsLost(t *testing.T) {
@@ -166,13 +181,19 @@ func TestNothingOfAMessageIsLost(t *testing.T) {
 
 func TestClocks(t *testing.T) {
 	const fast = `"sentAt":"2027-01-02T15:00:00Z","timestamp":"2027-01-02T14:50:00.5Z"`
+	const slow = `"sentAt":"2027-01-02T09:00:00Z","timestamp":"2027-01-02T08:50:00Z"`
 	for _, c := range []struct {
 		times   string
 		isRetry bool
 		want    string
 	}{
 		{fast, false, "2027-01-02T11:50:00.5Z"},
-		{fast, true, "2027-01-02T14:50:00.5Z"},
+		{fast, true, "2027-01-02T11:50:00.5Z"},
+		{slow, false, "2027-01-02T11:50:00Z"},
+		{slow, true, "2027-01-02T08:50:00Z"},
+		{slow + `,"context":{"library":{"name":"analytics.js"}}`, true, "2027-01-02T11:50:00Z"},
+		{slow + `,"context":{"library":{"name":"analytics-swift"}}`, false, "2027-01-02T08:50:00Z"},
+		{slow + `,"context":{"library":{"name":"analytics-kotlin"}}`, false, "2027-01-02T08:50:00Z"},
 		{fast + `,"originalTimestamp":"2027-01-02T14:00:00Z"`, false, "2027-01-02T14:50:00.5Z"},
 		{`"sentAt":"1970-01-01T00:10:00Z","originalTimestamp":"1970-01-01T00:00:00Z"`, false, "2027-01-02T11:50:00Z"},
 		{`"sentAt":"2027-01-02T11:59:58Z","timestamp":"2020-05-01T00:00:00Z"`, false, "2020-05-01T00:00:00Z"},
