@@ -8,6 +8,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"github.com/millrace/millrace/internal/scratch"
 )
 
 const (
@@ -32,11 +34,7 @@ func (u *remoteUpload) Write(data []byte) (_ int, err error) {
 		return len(data), nil
 	}
 	if u.file == nil {
-		if u.file, err = os.CreateTemp("", "millrace-upload-"); err != nil {
-			return 0, err
-		}
-		// Without a name, it does not outlive a killed process.
-		if err := os.Remove(u.file.Name()); err != nil {
+		if u.file, err = scratch.Unnamed(""); err != nil {
 			return 0, err
 		}
 		if _, err := u.file.Write(u.head); err != nil {

@@ -2,10 +2,13 @@ package scaffold
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/millrace/millrace/internal/scratch"
 )
 
 // changes writes files, and remembers how to take each step back.
@@ -82,14 +85,8 @@ func replace(path string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".load-*")
-	if err != nil {
+	return scratch.Replace(path, info.Mode().Perm(), func(to io.Writer) error {
+		_, err := to.Write(content)
 		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(content)
-	if err := errors.Join(err, temp.Chmod(info.Mode().Perm()), temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
+	})
 }

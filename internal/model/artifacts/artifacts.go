@@ -3,11 +3,13 @@ package artifacts
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/millrace/millrace/internal/scratch"
 )
 
 // dbtVersion is the release whose files these follow. Readers choose their parser by it.
@@ -42,17 +44,12 @@ func write(dir, name string, content object) error {
 	if err := os.MkdirAll(target, 0o750); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(target, "."+name)
-	if err != nil {
-		return err
-	}
-	encoder := json.NewEncoder(file)
-	encoder.SetEscapeHTML(false)
-	if err = errors.Join(encoder.Encode(content), file.Chmod(0o644), file.Close()); err == nil {
-		err = os.Rename(file.Name(), filepath.Join(target, name))
-	}
-	if err != nil {
-		return fmt.Errorf("writing target/%s: %w", name, errors.Join(err, os.Remove(file.Name())))
+	if err := scratch.Replace(filepath.Join(target, name), 0o644, func(to io.Writer) error {
+		encoder := json.NewEncoder(to)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(content)
+	}); err != nil {
+		return fmt.Errorf("writing target/%s: %w", name, err)
 	}
 	return nil
 }
