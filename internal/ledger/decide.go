@@ -24,6 +24,8 @@ type Decision struct {
 	// Mended is the failures that a later reading of their record has ended.
 	Mended     []Mended
 	Duplicates int64
+	// Rivals is the first few of the Duplicates, one for a key.
+	Rivals []Rivals
 }
 
 // TableChanges is what happens to one root table's records.
@@ -113,9 +115,12 @@ func (s *Step) decideInto(ctx context.Context, decision *Decision) (err error) {
 		decision.add(&d.Decision)
 	}
 	for i := range decision.Tables {
+		if !slices.ContainsFunc(s.rules.Feeds, func(feed FeedRules) bool { return slices.Contains(feed.Tables, i) }) {
+			continue
+		}
 		table := &decision.Tables[i]
 		if patching && s.old.Live != nil {
-			table.Live = s.old.Live[i]
+			table.Live = s.old.Live[len(next.Live)]
 		}
 		next.Live = append(next.Live, table.Live+table.Added-int64(len(table.Removed)))
 	}
@@ -132,6 +137,9 @@ func (d *Decision) add(part *Decision) {
 	d.Missing = append(d.Missing, part.Missing...)
 	d.Mended = append(d.Mended, part.Mended...)
 	d.Duplicates += part.Duplicates
+	for _, rivals := range part.Rivals {
+		d.addRivals(rivals)
+	}
 	for i, from := range part.Tables {
 		to := &d.Tables[i]
 		to.Live += from.Live

@@ -37,7 +37,9 @@ func (d *decider) settleKeyed(table int) {
 	if winner != nil && winner.is(fresh) {
 		read--
 	}
-	d.Duplicates += read
+	if d.Duplicates += read; read > 0 && winner != nil {
+		d.noteLoser(winner)
+	}
 	d.crown(&d.Tables[table], &was, winner)
 	if winner != nil && winner.is(fresh) && len(d.out)-start > 1 {
 		d.mendEarlierFailures(start, d.asOf(winner))

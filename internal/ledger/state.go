@@ -19,7 +19,7 @@ import (
 )
 
 // Layout names the layout of the ledger's files. Changing it makes them all be derived again.
-const Layout = "4"
+const Layout = "5"
 
 const (
 	docsPerPage = 4096
@@ -67,8 +67,6 @@ type FeedState struct {
 	FieldsSeen, FieldsLast []string
 	// FieldsUsed is the fields that columns read and that most batches last had, sorted.
 	FieldsUsed []string
-	// EndsOpen means that some document has ended without a line end.
-	EndsOpen bool
 }
 
 // Head is the part of a State that is kept in memory.
@@ -85,7 +83,7 @@ type Head struct {
 	Tiers []Tier
 	// Described is where the file has the Docs' descriptions.
 	Described scratch.Piece
-	// Live counts each table's records.
+	// Live counts the records of each table that the source fills. Others may come and go without changing a State.
 	Live []int64
 }
 

@@ -29,8 +29,8 @@ type FieldSet struct {
 	// lists counts the lists merged, and listed those that had each field.
 	lists  int
 	listed map[string]int
-	// endsOpen means that a document ended without a line end.
-	endsOpen bool
+	// openEnds has the records in which a document ended, without a line end.
+	openEnds []openEnd
 }
 
 // Add lists a batch's fields, if its format can.
@@ -41,28 +41,35 @@ func (s *FieldSet) Add(batch format.Batch, thorough bool) {
 		whole = lister.ListFields(thorough, func(name string, read bool) { found[name] = found[name] || read })
 	}
 	maps.DeleteFunc(found, func(name string, _ bool) bool { return strings.HasSuffix(name, redact.Field) })
-	s.merge(found, whole)
-	if ender, ok := batch.(format.OpenEnder); ok && ender.EndsOpen() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.endsOpen = true
+	listed := make(map[string]int, len(found))
+	for name := range found {
+		listed[name] = 1
 	}
+	s.merge(fieldLists{found, listed, 1, !whole})
 }
 
-func (s *FieldSet) merge(found map[string]bool, whole bool) {
+// fieldLists is the fields of some batches, as a FieldSet has them.
+type fieldLists struct {
+	Read    map[string]bool
+	Listed  map[string]int
+	Lists   int
+	Partial bool
+}
+
+func (s *FieldSet) merge(more fieldLists) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.read == nil {
 		s.read, s.listed = map[string]bool{}, map[string]int{}
 	}
-	s.lists++
-	for name, read := range found {
+	s.lists += more.Lists
+	for name, read := range more.Read {
 		if len(s.read) < maxFields {
 			s.read[name] = s.read[name] || read
-			s.listed[name]++
+			s.listed[name] += more.Listed[name]
 		}
 	}
-	s.partial = s.partial || !whole || len(s.read) >= maxFields
+	s.partial = s.partial || more.Partial || len(s.read) >= maxFields
 }
 
 // Unread returns the sorted names of the fields that no column reads.
@@ -74,7 +81,7 @@ func (s *FieldSet) Unread() []string {
 type signs struct {
 	// renamed is the fields that columns read and that have gone, just as the unread ones came.
 	renamed, unread []string
-	cut             bool
+	openEnds        []openEnd
 }
 
 // suspect compares the set with what a feed remembers, and updates that. It comes before drift.
@@ -82,7 +89,7 @@ func (s *FieldSet) suspect(feed *ledger.FeedState) (found signs) {
 	if len(s.read) == 0 {
 		return found
 	}
-	found.cut = s.endsOpen && !feed.EndsOpen && len(feed.FieldsSeen) > 0
+	found.openEnds = s.openEnds
 	now := slices.Sorted(maps.Keys(s.read))
 	found.unread = without(s.Unread(), feed.FieldsSeen)
 	// The mapping may know a field's new name already.
@@ -90,7 +97,6 @@ func (s *FieldSet) suspect(feed *ledger.FeedState) (found signs) {
 	if len(found.unread) > 0 && len(lost) > followed && max(len(now), len(feed.FieldsSeen)) < maxFields {
 		found.renamed = lost
 	}
-	feed.EndsOpen = feed.EndsOpen || s.endsOpen
 	// A sample may miss a rare field, so only the absence of a common one means anything.
 	feed.FieldsUsed = slices.DeleteFunc(now, func(name string) bool { return !s.read[name] || s.partial && 2*s.listed[name] <= s.lists })
 	return found

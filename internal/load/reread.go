@@ -61,14 +61,9 @@ func (r *Review) compareRoot(ctx context.Context, verdict *Verdict, dataset sche
 		}
 		return t, err
 	}
-	family := Family(dataset, root)
-	var differences []string
-	for _, table := range family {
-		differences = append(differences, r.differingIDs(dataset, table))
-	}
 	counts, err := warehouse.Ints(ctx, r.tx, fmt.Sprintf(`select count(*), count(*) - count(a._rid), count(d._rid) filter (where a._rid is not null)
 		from %s b left join %s a on a._rid = b._rid left join (select distinct _rid from (%s) u) d on d._rid = b._rid`,
-		before, Table(dataset, root).SQL(), strings.Join(differences, " union all ")))
+		before, Table(dataset, root).SQL(), r.differingRecords(dataset, root)))
 	if err != nil {
 		return t, err
 	}
@@ -76,7 +71,7 @@ func (r *Review) compareRoot(ctx context.Context, verdict *Verdict, dataset sche
 	if !limit.Exceeded(t.changed, t.live) {
 		return t, nil
 	}
-	for _, table := range family {
+	for _, table := range Family(dataset, root) {
 		if old := r.oldTable(dataset, table); old >= 0 {
 			// A column that was dropped on purpose is not emptied.
 			kept := slices.DeleteFunc(slices.Clone(dataset.Tables[table].Columns), func(c schema.Column) bool { return r.old.Tables[old].Index(c.Name) < 0 })
@@ -95,6 +90,15 @@ func (r *Review) oldTable(dataset schema.Dataset, table int) int {
 		return -1
 	}
 	return old
+}
+
+// differingRecords selects the IDs of those whose rows, in a root table or its children, are not as before. They may repeat.
+func (r *Review) differingRecords(dataset schema.Dataset, root int) string {
+	var differences []string
+	for _, table := range Family(dataset, root) {
+		differences = append(differences, r.differingIDs(dataset, table))
+	}
+	return strings.Join(differences, " union all ")
 }
 
 // differingIDs selects the records whose rows in one table are not as before. Values are compared as text, since types may have changed.

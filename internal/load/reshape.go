@@ -9,7 +9,7 @@ import (
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
-// Reshape leaves a dataset with the tables of `to`, all empty, and with no failures.
+// Reshape puts the tables of `to`, all empty, in the place of those of `from`.
 func Reshape(ctx context.Context, tx warehouse.Tx, from, to schema.Dataset) error {
 	existing, err := warehouse.Strings(ctx, tx, `select table_name, count(*) filter (where column_name = '_rid')
 		from information_schema.columns where table_schema = $1 group by table_name`, schema.Identifier(to.Name))
@@ -38,10 +38,13 @@ func Reshape(ctx context.Context, tx warehouse.Tx, from, to schema.Dataset) erro
 			}
 		}
 	}
-	if _, err := tx.Exec(ctx, "delete from "+FailuresTable.SQL()+" where dataset = $1", to.Name); err != nil {
-		return err
-	}
 	return stampDerivedAgain(ctx, tx, wanted)
+}
+
+// EraseFailures removes those of all a dataset's sources.
+func EraseFailures(ctx context.Context, tx warehouse.Tx, dataset string) error {
+	_, err := tx.Exec(ctx, "delete from "+FailuresTable.SQL()+" where dataset = $1", dataset)
+	return err
 }
 
 // Altered returns the tables that Reshape would drop, or give other columns.

@@ -78,26 +78,35 @@ type tally struct {
 // JudgeStep judges one change set, applied as the given run.
 func (r *Review) JudgeStep(ctx context.Context, changes *Changes, run int, limit Limit) (Verdict, error) {
 	verdict := Verdict{Counts: changes.Counts}
-	dataset := changes.source.Dataset
 	var tallies []tally
 	for root, table := range changes.Tables {
-		t := tally{dataset.Tables[root].Name, table.Live, int64(len(table.Changed)), int64(len(table.Removed)) - table.Deleted}
-		tallies = append(tallies, t)
-		if !limit.Exceeded(t.changed, t.live) {
-			continue
-		}
-		for _, member := range Family(dataset, root) {
-			before := fmt.Sprintf("(select * from %s where _source = %s and _ended_run = %d)", History(dataset, member).SQL(), schema.Literal(r.source), run)
-			if err := r.objectToEmptied(ctx, &verdict, dataset, member, before, dataset.Tables[member].Columns, t.live, limit); err != nil {
-				return verdict, err
-			}
-		}
+		tallies = append(tallies, tally{name: changes.source.Dataset.Tables[root].Name, live: table.Live, lost: int64(len(table.Removed)) - table.Deleted})
+	}
+	if err := r.objectToEmptiedBy(ctx, &verdict, changes, run, limit); err != nil {
+		return verdict, err
 	}
 	err := r.objectToLosses(ctx, &verdict, tallies, limit)
 	if err == nil && len(verdict.Objections) == 0 {
 		err = r.objectToDamage(ctx, &verdict, changes, run, limit)
 	}
 	return verdict, err
+}
+
+// objectToEmptiedBy asks the warehouse only about the tables in which enough records change.
+func (r *Review) objectToEmptiedBy(ctx context.Context, verdict *Verdict, changes *Changes, run int, limit Limit) error {
+	dataset := changes.source.Dataset
+	for root, table := range changes.Tables {
+		if !limit.Exceeded(int64(len(table.Changed)), table.Live) {
+			continue
+		}
+		for _, member := range Family(dataset, root) {
+			before := fmt.Sprintf("(select * from %s where _source = %s and _ended_run = %d)", History(dataset, member).SQL(), schema.Literal(r.source), run)
+			if err := r.objectToEmptied(ctx, verdict, dataset, member, before, dataset.Tables[member].Columns, table.Live, limit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (r *Review) objectToLosses(ctx context.Context, verdict *Verdict, tallies []tally, limit Limit) error {

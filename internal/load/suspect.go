@@ -15,19 +15,30 @@ const keySample = 200
 
 // objectToDamage holds the changes that a broken document makes without removing or emptying much.
 func (r *Review) objectToDamage(ctx context.Context, verdict *Verdict, changes *Changes, run int, limit Limit) error {
+	var openEnds []openEnd
 	for _, signs := range changes.signs {
-		// Every changed record may be one that lost the field, so a share of all records is no measure.
-		if len(signs.renamed) > 0 && limit.Exceeded(changes.Changed, changes.Changed) {
+		openEnds = append(openEnds, signs.openEnds...)
+		if len(signs.renamed) == 0 {
+			continue
+		}
+		// Fields come and go in sparse records, so it is a new name only if records lose their values by it.
+		if emptied, err := r.emptiesAnyColumn(ctx, changes, run, limit); err != nil {
+			return err
+		} else if emptied {
 			verdict.Objections = append(verdict.Objections, fmt.Sprintf(
 				"the documents have lost %s, which the mapping reads, and gained %s, which it does not: if that is a new name, have the mapping read both",
 				strings.Join(signs.renamed, ", "), strings.Join(signs.unread, ", ")))
 		}
-		if signs.cut && changes.Removed > 0 {
-			verdict.Objections = append(verdict.Objections,
-				"it would remove records while a document ends in the middle of a line, as none did before: it may be cut short")
-		}
 	}
 	for root, table := range changes.Tables {
+		if int64(len(table.Removed)) > table.Deleted {
+			if cut, err := r.looksCut(ctx, changes.source.Dataset, root, run, openEnds); err != nil {
+				return err
+			} else if cut {
+				verdict.Objections = append(verdict.Objections, fmt.Sprintf(
+					"it would remove records of %s while a document ends in the middle of one, so it may be cut short", changes.source.Dataset.Tables[root].Name))
+			}
+		}
 		if changed := int64(len(table.Changed)); limit.Exceeded(changed, table.Live) {
 			moved, err := r.countMoved(ctx, changes.source.Dataset, root, run)
 			if err != nil {
@@ -41,6 +52,17 @@ func (r *Review) objectToDamage(ctx context.Context, verdict *Verdict, changes *
 		}
 	}
 	return nil
+}
+
+// ofItself is a limit on a count that no larger number excuses, as when every record that had a rare field loses it.
+type ofItself struct{ Limit }
+
+func (l ofItself) Exceeded(count, _ int64) bool { return l.Limit.Exceeded(count, count) }
+
+func (r *Review) emptiesAnyColumn(ctx context.Context, changes *Changes, run int, limit Limit) (bool, error) {
+	var verdict Verdict
+	err := r.objectToEmptiedBy(ctx, &verdict, changes, run, ofItself{limit})
+	return len(verdict.Objections) > 0, err
 }
 
 // ObjectToLostHistory judges an edit under which earlier documents fail where they did not, and so give no versions.

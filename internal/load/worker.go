@@ -27,7 +27,9 @@ type worker struct {
 	member   *read.Member
 	document mapping.Document
 	// seed makes a raw hash cover the document too, where expressions read it.
-	seed      uint64
+	seed uint64
+	// endsOpen means that the batch ends its document, without a line end.
+	endsOpen  bool
 	batch     *stagedBatch
 	entries   []ledger.Entry
 	sightings []ledger.Sighting
@@ -65,6 +67,8 @@ func (w *worker) stageBatch(r *reading, member *read.Member, records format.Batc
 	for table := range w.rows {
 		w.rows[table] = w.rows[table][:0]
 	}
+	ender, ok := records.(format.OpenEnder)
+	w.endsOpen = ok && r.watched && ender.EndsOpen()
 	visit := w.visit
 	if r.wanted != nil {
 		visit = w.revisit
@@ -219,6 +223,9 @@ func (w *worker) flush() error {
 		if w.entries[i].Row != 0 {
 			w.entries[i].Row += uint32(w.batch.firstRow)
 		}
+	}
+	if w.endsOpen {
+		w.noteOpenEnd()
 	}
 	if w.reading.remember != nil {
 		if err := w.reading.remember.Add(w.sightings); err != nil {

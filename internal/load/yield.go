@@ -20,6 +20,7 @@ type yield struct {
 	Rows                         [][]byte
 	RowCounts                    []int64
 	Failures, Entries, Sightings []byte
+	EndsOpen                     bool
 	// Damage is the failure's ID, if this is the report of a damaged member.
 	Damage string
 	// End is set, alone, on the last.
@@ -30,9 +31,8 @@ type yield struct {
 type findings struct {
 	// Dates has the documents that date themselves.
 	Dates map[uint32]string
-	// Fields and Partial have an element for each feed.
-	Fields  []map[string]bool
-	Partial []bool
+	// Fields has an element for each feed.
+	Fields []fieldLists
 }
 
 // outlet writes a share's output. It is safe for concurrent use.
@@ -71,6 +71,7 @@ func (y *yield) batch() *stagedBatch {
 
 func (w *worker) pack() *yield {
 	y := packBatch(w.batch, w.failures)
+	y.EndsOpen = w.endsOpen
 	y.Member, y.Rows, y.Entries, y.Sightings = *w.member, w.rows, ledger.Pack(w.entries), ledger.Pack(w.sightings)
 	return y
 }
@@ -82,6 +83,7 @@ func (w *worker) adopt(r *reading, y *yield) error {
 	}
 	w.reading, w.member, w.batch, w.rows, w.failures = r, &y.Member, y.batch(), y.Rows, y.Failures
 	w.entries, w.sightings = ledger.Unpack(w.entries, y.Entries), ledger.Unpack(w.sightings, y.Sightings)
+	w.endsOpen = y.EndsOpen
 	return w.flush()
 }
 
@@ -124,7 +126,8 @@ func (st *stage) findings(readings map[uint32]*reading) *findings {
 		}
 	}
 	for feed := range st.fields {
-		found.Fields, found.Partial = append(found.Fields, st.fields[feed].read), append(found.Partial, st.fields[feed].partial)
+		set := &st.fields[feed]
+		found.Fields = append(found.Fields, fieldLists{set.read, set.listed, set.lists, set.partial})
 	}
 	return found
 }
@@ -134,6 +137,6 @@ func (st *stage) mergeFindings(found *findings, readings map[uint32]*reading) {
 		readings[i].doc.AsOf, readings[i].doc.Dated = asOf, true
 	}
 	for feed, fields := range found.Fields {
-		st.fields[feed].merge(fields, !found.Partial[feed])
+		st.fields[feed].merge(fields)
 	}
 }

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,6 +38,7 @@ type part struct {
 	changes *load.Changes
 	review  *load.Review
 	sample  []history.Change
+	losers  []load.Duplicate
 }
 
 func (d *dataset) attempt(ctx context.Context, targets []*target) error {
@@ -48,7 +48,11 @@ func (d *dataset) attempt(ctx context.Context, targets []*target) error {
 	a.tables, a.reshaped = d.tablesFor(targets)
 	defer a.close()
 	for _, t := range targets {
-		p := &part{target: t, reread: t.definition.id != t.standing.Definition && len(t.standing.Loads) > 0}
+		reread, err := d.mustReread(ctx, t)
+		if err != nil {
+			return err
+		}
+		p := &part{target: t, reread: reread}
 		a.parts = append(a.parts, p)
 		if err := a.readAhead(ctx, p); err != nil {
 			return err
@@ -122,7 +126,7 @@ func (a *attempt) applyAndJudge(ctx context.Context, tx warehouse.Tx) (err error
 		}
 	}
 	if a.reshaped {
-		if err := a.reshape(ctx, tx, a.tables); err != nil {
+		if err := a.reshapeEdited(ctx, tx, a.tables); err != nil {
 			return err
 		}
 	}
@@ -162,7 +166,7 @@ func (a *attempt) cannotBeHeld() bool {
 }
 
 func (a *attempt) apply(ctx context.Context, tx warehouse.Tx, p *part) error {
-	if !a.reshaped && (p.reread || p.replay == nil) {
+	if p.reread || p.replay == nil {
 		if err := load.Erase(ctx, tx, a.tables, p.name); err != nil {
 			return err
 		}
@@ -199,10 +203,16 @@ func (a *attempt) judge(ctx context.Context, p *part) (archive.Step, error) {
 	}
 	if p.changes != nil {
 		step.Drift = p.changes.Drift
+		if p.losers, err = p.changes.FirstDuplicates(); err != nil {
+			return step, err
+		}
 	}
 	switch {
 	case p.reread:
 		verdict, err = p.review.JudgeReread(ctx, a.tables, p.changes, p.limit)
+		if err == nil && p.replay != nil {
+			err = p.review.ObjectToRevived(ctx, &verdict, p.replay.source, p.replay.manifests)
+		}
 		if err == nil && len(verdict.Objections) == 0 && p.replay != nil && p.replay.failsMore {
 			err = p.review.ObjectToLostHistory(ctx, &verdict, a.tables)
 		}
@@ -211,112 +221,6 @@ func (a *attempt) judge(ctx context.Context, p *part) (archive.Step, error) {
 	}
 	step.Counts, step.Objections = verdict.Counts, verdict.Objections
 	return step, err
-}
-
-// commit records the run in the archive, which is the moment that it happens, and then in the warehouse.
-func (a *attempt) commit(ctx context.Context, tx warehouse.Tx, position load.Position) error {
-	if err := errors.Join(tx.Index(ctx), a.saving.Wait()); err != nil {
-		return err
-	}
-	if err := a.record(ctx); err != nil {
-		return err
-	}
-	if err := tx.Commit(ctx); err != nil {
-		return err
-	}
-	a.position = position
-	for _, p := range a.parts {
-		if p.replay != nil {
-			p.replay.prune()
-		}
-	}
-	return nil
-}
-
-func (a *attempt) record(ctx context.Context) error {
-	for _, p := range a.parts {
-		if p.definition.id != p.standing.Last.Definition && p.definition.id != "" {
-			if err := a.Archive.PutDefinition(ctx, p.definition.text); err != nil {
-				return err
-			}
-		}
-	}
-	if err := warehouse.CheckLocks(ctx); err != nil {
-		return err
-	}
-	if err := a.Archive.PutRun(ctx, a.name, a.run); err != nil {
-		return err
-	}
-	a.log = append(a.log, a.run)
-	return nil
-}
-
-// hold undoes the changes, and keeps only their verdict and their failures.
-func (a *attempt) hold(ctx context.Context, tried warehouse.Tx) error {
-	var failures []*load.HeldFailures
-	for _, p := range a.parts {
-		kept, err := p.review.KeepFailures(ctx, a.statePath("tmp"))
-		if err != nil {
-			return err
-		}
-		defer kept.Close()
-		failures = append(failures, kept)
-		if p.sample, err = a.sample(ctx, tried, p); err != nil {
-			return err
-		}
-	}
-	tried.Rollback()
-
-	tx, err := a.Warehouse.Begin(ctx)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback()
-	for i, kept := range failures {
-		err := kept.Apply(ctx, tx)
-		if p := a.parts[i]; err == nil && p.rejected {
-			err = load.ForgetHeldFailures(ctx, tx, a.name, p.name)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	position := a.position
-	if slices.ContainsFunc(a.parts, func(p *part) bool { return !p.heldAlready() }) {
-		if position, err = load.Advance(ctx, tx, a.position, []*archive.Run{a.run}, a.position.Dataset); err != nil {
-			return err
-		}
-		if err := a.record(ctx); err != nil {
-			return err
-		}
-	}
-	if err := tx.Commit(ctx); err != nil {
-		return err
-	}
-	a.position = position
-	for _, p := range a.parts {
-		a.keepSample(ctx, p)
-	}
-	return nil
-}
-
-func (a *attempt) reportSteps() {
-	for _, step := range a.run.Steps {
-		a.reportStanding(archive.Standing{Last: step, LastRun: a.run})
-		a.report(step.Source, func(result *Result) {
-			result.NewFields, result.LostFields = append(result.NewFields, step.NewFields...), append(result.LostFields, step.LostFields...)
-			result.Reread = result.Reread || step.Reread
-			if step.Rejected {
-				step.Counts = archive.Counts{}
-			} else if a.run.Held {
-				step.Counts = archive.Counts{Failed: step.Failed}
-			}
-			// Every step counts the failed fetches anew, so a sum would count them twice.
-			failed := max(result.Failed, step.Failed)
-			result.Add(step.Counts)
-			result.Failed = failed
-		})
-	}
 }
 
 func (a *attempt) close() {

@@ -191,7 +191,7 @@ func (d *dataset) compile(def definition) (*load.Source, error) {
 	if source.TempDir, err = d.stateDir("tmp"); err != nil {
 		return nil, err
 	}
-	source.CacheDir, err = d.stateDir(d.ledgerDir(def.Source, def.id))
+	source.CacheDir, err = d.stateDir(d.ledgerDir(def))
 	return source, err
 }
 

@@ -15,6 +15,8 @@ type definition struct {
 	id string
 	// text is a project.Stored, and so holds no variable's value.
 	text []byte
+	// reading is the same for definitions that give the same rows. See readingID.
+	reading string
 }
 
 func (d *dataset) declaredDefinition(name string) (definition, error) {
@@ -23,7 +25,39 @@ func (d *dataset) declaredDefinition(name string) (definition, error) {
 		return definition{}, nil
 	}
 	text, err := source.Stored()
-	return definition{source.Definition, archive.DefinitionID(text), text}, err
+	if err != nil {
+		return definition{}, err
+	}
+	var stored project.Stored
+	err = json.Unmarshal(text, &stored)
+	return definition{source.Definition, archive.DefinitionID(text), text, readingID(stored)}, err
+}
+
+// readingID leaves out the tables that a source has no part in, so that an edit of those does not have it read again.
+func readingID(stored project.Stored) string {
+	stored.Dataset = stored.Dataset.Families(func(root string) bool { return fills(stored.Definition, root) })
+	text, _ := json.Marshal(stored) // It was decoded from JSON.
+	return archive.DefinitionID(text)
+}
+
+func fills(def project.Definition, table string) bool {
+	return slices.ContainsFunc(def.Feeds, func(feed project.Feed) bool {
+		_, mapped := feed.Mapping.Tables.Get(table)
+		return mapped
+	})
+}
+
+// mustReread reports whether an edit keeps the rows that a source has from being those that its documents give.
+func (d *dataset) mustReread(ctx context.Context, t *target) (bool, error) {
+	applied := t.standing.Definition
+	if len(t.standing.Loads) == 0 || applied == t.definition.id {
+		return false, nil
+	} else if applied == "" {
+		return true, nil
+	}
+	var stored project.Stored
+	err := d.Archive.Definition(ctx, applied, &stored)
+	return readingID(stored) != t.definition.reading, err
 }
 
 // storedDefinition needs the mapping's variables to be as they were. Only a rebuild takes new values,
@@ -50,5 +84,5 @@ func (p *Pipeline) openDefinition(text []byte) (definition, error) {
 		return definition{}, err
 	}
 	opened, err := stored.Open(p.Project.Secrets)
-	return definition{opened, archive.DefinitionID(text), text}, err
+	return definition{opened, archive.DefinitionID(text), text, readingID(stored)}, err
 }

@@ -2,19 +2,18 @@ package pipeline
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
-	datacatalog "github.com/millrace/millrace/internal/catalog"
+	"github.com/millrace/millrace/internal/catalog"
 	"github.com/millrace/millrace/internal/model/build"
 	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/quality"
 )
 
 // Catalog describes every source and table of the project.
-func (p *Pipeline) Catalog(ctx context.Context) (*datacatalog.Catalog, error) {
-	c := &datacatalog.Catalog{Tables: []*datacatalog.Table{}}
+func (p *Pipeline) Catalog(ctx context.Context) (*catalog.Catalog, error) {
+	c := &catalog.Catalog{Tables: []*catalog.Table{}}
 	var err error
 	if c.Sources, _, err = p.Freshness(ctx); err != nil {
 		return nil, err
@@ -45,13 +44,13 @@ func (p *Pipeline) Catalog(ctx context.Context) (*datacatalog.Catalog, error) {
 	return c, c.ReadColumns(ctx, p.Warehouse)
 }
 
-func (p *Pipeline) describeIndexes(ctx context.Context) (indexes []datacatalog.Index, _ error) {
+func (p *Pipeline) describeIndexes(ctx context.Context) (indexes []catalog.Index, _ error) {
 	links, err := p.entityLinks(ctx)
 	for _, index := range p.Project.Indexes {
-		described := datacatalog.Index{Name: index.Name}
+		described := catalog.Index{Name: index.Name}
 		for _, name := range index.Options.Tables(links) {
 			schemaName, table, _ := strings.Cut(name, ".")
-			described.Parents = append(described.Parents, datacatalog.Name(schemaName, table))
+			described.Parents = append(described.Parents, catalog.Name(schemaName, table))
 		}
 		indexes = append(indexes, described)
 	}
@@ -59,12 +58,12 @@ func (p *Pipeline) describeIndexes(ctx context.Context) (indexes []datacatalog.I
 }
 
 // Freshness returns the cadence of the named sources, or of all, and what is overdue.
-func (p *Pipeline) Freshness(ctx context.Context, names ...string) (sources []datacatalog.Source, overdue []quality.Finding, err error) {
-	sources = []datacatalog.Source{}
+func (p *Pipeline) Freshness(ctx context.Context, names ...string) (sources []catalog.Source, overdue []quality.Finding, err error) {
+	sources = []catalog.Source{}
 	err = p.watched(ctx, names, func(d *dataset, name string, a quality.Activity) error {
 		source, late := d.source(name), a.Staleness(time.Now())
 		overdue = append(overdue, late...)
-		sources = append(sources, datacatalog.Source{
+		sources = append(sources, catalog.Source{
 			Name: a.Source, Description: source.Description, Schedule: a.Schedule, FreshWithin: string(source.FreshWithin),
 			Checked: a.Checked, Changed: a.Changed, Stale: len(late) > 0,
 		})
@@ -73,32 +72,25 @@ func (p *Pipeline) Freshness(ctx context.Context, names ...string) (sources []da
 	return sources, overdue, err
 }
 
-func describeTables(d *project.Dataset) (tables []*datacatalog.Table) {
+func describeTables(d *project.Dataset) (tables []*catalog.Table) {
 	for _, declared := range d.Schema.Tables {
 		file, _ := d.File.Tables.Get(declared.Name)
-		table := &datacatalog.Table{
-			Name: datacatalog.Name(d.Schema.Name, declared.Name), Kind: datacatalog.Dataset,
+		table := &catalog.Table{
+			Name: catalog.Name(d.Schema.Name, declared.Name), Kind: catalog.Dataset,
 			Description: file.Description, File: d.File.At.File, Key: declared.Key,
 		}
 		if declared.Parent != "" {
-			table.Owner = datacatalog.Name(d.Schema.Name, declared.Parent)
+			table.Owner = catalog.Name(d.Schema.Name, declared.Parent)
 		}
 		for _, column := range file.Columns {
-			table.Columns = append(table.Columns, datacatalog.Column{Name: column.Key, Type: column.Value.Type.String(), Description: column.Value.Description})
+			table.Columns = append(table.Columns, catalog.Column{Name: column.Key, Type: column.Value.Type.String(), Description: column.Value.Description})
 		}
 		for _, source := range d.Sources {
-			if fills(source, declared.Name) {
+			if fills(source.Definition, declared.Name) {
 				table.Sources = append(table.Sources, source.FullName())
 			}
 		}
 		tables = append(tables, table)
 	}
 	return tables
-}
-
-func fills(source *project.Source, table string) bool {
-	return slices.ContainsFunc(source.Definition.Feeds, func(feed project.Feed) bool {
-		_, mapped := feed.Mapping.Tables.Get(table)
-		return mapped
-	})
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	datacatalog "github.com/millrace/millrace/internal/catalog"
+	"github.com/millrace/millrace/internal/catalog"
 	"github.com/millrace/millrace/internal/entity"
 	"github.com/millrace/millrace/internal/model"
 	"github.com/millrace/millrace/internal/project"
@@ -76,12 +76,12 @@ func (p *Pipeline) dropDeletedEntities(ctx context.Context, _ *job) error {
 	return err
 }
 
-func describeEntities(entities []*entity.Entity) (tables []*datacatalog.Table) {
+func describeEntities(entities []*entity.Entity) (tables []*catalog.Table) {
 	for _, e := range entities {
 		for _, made := range e.Tables() {
-			table := &datacatalog.Table{Name: made.Key(), Kind: datacatalog.Entity, Description: made.Description, File: e.At.File}
+			table := &catalog.Table{Name: made.Key(), Kind: catalog.Entity, Description: made.Description, File: e.At.File}
 			for _, column := range made.Columns {
-				table.Columns = append(table.Columns, datacatalog.Column{Name: column.Name})
+				table.Columns = append(table.Columns, catalog.Column{Name: column.Name})
 			}
 			for _, in := range e.Names {
 				table.Parents = append(table.Parents, in.Table())

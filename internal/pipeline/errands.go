@@ -11,6 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/fetch"
 	"github.com/millrace/millrace/internal/fetch/fetchers"
+	"github.com/millrace/millrace/internal/listing"
 	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/spread"
 	"github.com/millrace/millrace/internal/state"
@@ -137,7 +138,7 @@ func (p *Pipeline) runErrand(ctx context.Context, message []byte) ([]byte, error
 		return nil, fmt.Errorf("%s is another kind of source here: give every worker the same project", source.FullName())
 	}
 	d := &dataset{Pipeline: p, name: input.Dataset}
-	env, err := d.fetchEnv(ctx, source, input.Feed, listingHead{})
+	env, err := d.fetchEnv(ctx, source, input.Feed, listing.Head{})
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/fetch"
 	"github.com/millrace/millrace/internal/ledger"
+	"github.com/millrace/millrace/internal/listing"
 	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/read"
 )
@@ -42,7 +43,7 @@ func (d *dataset) fetch(ctx context.Context, source *project.Source) error {
 	if err != nil {
 		return err
 	}
-	defer before.close()
+	defer before.Close()
 	r := &recorder{dataset: d, source: source.Name, began: time.Now(), writer: d.Archive.NewWriter(), written: manifests}
 	feeds, news, err := d.fetchFeeds(ctx, source, before, r)
 	if err != nil {
@@ -52,7 +53,7 @@ func (d *dataset) fetch(ctx context.Context, source *project.Source) error {
 		return err
 	}
 	for _, s := range r.sessions {
-		s.journal.remove()
+		s.journal.Remove()
 	}
 	accepted, err := d.acceptedFetches(ctx, source.Name, manifests, feeds)
 	if err != nil {
@@ -79,7 +80,7 @@ func (d *dataset) fetch(ctx context.Context, source *project.Source) error {
 }
 
 // fetchFeeds returns what the checkpoints on the way have left for the whole manifest.
-func (d *dataset) fetchFeeds(ctx context.Context, source *project.Source, before listings, r *recorder) (feeds []archive.Fetch, news bool, err error) {
+func (d *dataset) fetchFeeds(ctx context.Context, source *project.Source, before listing.Feeds, r *recorder) (feeds []archive.Fetch, news bool, err error) {
 	outcomes, err := d.runFetchers(ctx, source, before, r)
 	if err != nil {
 		return nil, false, err
@@ -91,7 +92,7 @@ func (d *dataset) fetchFeeds(ctx context.Context, source *project.Source, before
 		}
 		fetched, last := s.takeChanged(), before[i].Last
 		fetched.Gone, fetched.Failures, fetched.Outcome = gone, s.sortedFailures(), outcomes[i]
-		fetched.Repeat = before[i].Fetched && !before[i].interrupted && !s.anyChanged && len(gone) == 0 &&
+		fetched.Repeat = before[i].Fetched && !before[i].Interrupted && !s.anyChanged && len(gone) == 0 &&
 			slices.Equal(fetched.Failures, last.Failures) && fetched.Outcome == last.Outcome
 		feeds = append(feeds, fetched)
 		// A paged snapshot removes only what two in a row lack, so the first repeat is news.
@@ -100,7 +101,7 @@ func (d *dataset) fetchFeeds(ctx context.Context, source *project.Source, before
 	return feeds, news, nil
 }
 
-func (d *dataset) runFetchers(ctx context.Context, source *project.Source, before listings, r *recorder) (outcomes []fetch.Outcome, err error) {
+func (d *dataset) runFetchers(ctx context.Context, source *project.Source, before listing.Feeds, r *recorder) (outcomes []fetch.Outcome, err error) {
 	task := d.Progress.Start(source.FullName()+": fetching", "documents", 0)
 	defer task.Done()
 	var timer sync.WaitGroup
@@ -110,7 +111,7 @@ func (d *dataset) runFetchers(ctx context.Context, source *project.Source, befor
 	manifests := r.written
 	timer.Go(func() { r.checkpointOnTime(ctx, abort) })
 	for i, fetcher := range source.Fetchers {
-		s := d.newSession(r.writer, before[i].documents, task)
+		s := d.newSession(r.writer, before[i].Documents, task)
 		s.feed, s.abort = source.Definition.Feeds[i].Name, abort
 		s.fullAt, s.checkpoint = d.checkpoints.documents, func() error { return r.checkpoint(ctx) }
 		if incremental, ok := fetcher.(fetch.Incremental); ok {
@@ -121,10 +122,10 @@ func (d *dataset) runFetchers(ctx context.Context, source *project.Source, befor
 			if err != nil {
 				return nil, err
 			}
-			s.journal = openJournal(d.statePath("cache", d.name, source.Name+"."+s.feed+".journal"), manifests, checked, before[i].documents)
+			s.journal = listing.OpenJournal(d.statePath("cache", d.name, source.Name+"."+s.feed+".journal"), manifests, checked, before[i].Documents)
 		}
 		r.watch(s)
-		env, err := d.fetchEnv(ctx, source, i, before[i].listingHead)
+		env, err := d.fetchEnv(ctx, source, i, before[i].Head)
 		if err != nil {
 			return nil, err
 		}
@@ -139,7 +140,7 @@ func (d *dataset) runFetchers(ctx context.Context, source *project.Source, befor
 	return outcomes, nil
 }
 
-func (d *dataset) fetchEnv(ctx context.Context, source *project.Source, feed int, before listingHead) (fetch.Env, error) {
+func (d *dataset) fetchEnv(ctx context.Context, source *project.Source, feed int, before listing.Head) (fetch.Env, error) {
 	tempDir, err := d.stateDir("tmp")
 	if err != nil {
 		return fetch.Env{}, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/millrace/millrace/internal/ledger"
 	"github.com/millrace/millrace/internal/load"
 	"github.com/millrace/millrace/internal/redact"
+	"github.com/millrace/millrace/internal/scratch"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -198,15 +198,11 @@ func (r *remnant) thin(ctx context.Context, body io.Reader, writer *archive.Writ
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(r.TempDir, "thinned-")
+	file, err := scratch.Unnamed(r.TempDir)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	// Without a name, it cannot outlive a kill.
-	if err := os.Remove(file.Name()); err != nil {
-		return err
-	}
 	thinning := &redact.Thinning{
 		Style: style, Reader: r.Feeds[r.feed].Plan.Reader, Name: r.FileName(), Charset: r.Charset, TempDir: r.TempDir,
 		Keep: func(raw []byte) bool { return needed[xxh3.Hash(raw)] },

@@ -190,3 +190,22 @@ func TestKeepThinsEachFormat(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEditThatRevivesARemovedRecordIsHeld(t *testing.T) {
+	source := func(mode, each string) string {
+		return "fetch: {files: {path: in/*}}\nformat: {html: {}}\nmode: " + mode + "\ntables: {t: {each: " + each + ", columns: {id: b, n: i}}}\n"
+	}
+	onBothEngines(t, plainTable, source("snapshot", "p"), func(s *site) {
+		for i, rows := range []string{"<p><b>2</b><i>1</i></p>", "<p><b>2</b><i>2</i></p>", ""} {
+			s.write("in/a.html", "<html><p><b>1</b><i>1</i></p>"+rows+"</html>")
+			s.run([]string{"+2", "~1", "-1"}[i])
+		}
+		_, err := s.keepSince(time.Now())
+		s.must(err)
+		s.write(sourceFile, source("snapshot", "body p"))
+		s.run("")
+		s.write(sourceFile, source("updates", "p"))
+		s.held("held", "1 of the records of t would come from superseded documents")
+		s.rows("1,1")
+	})
+}

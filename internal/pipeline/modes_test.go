@@ -228,3 +228,15 @@ func TestPagedSnapshotRemovesWhatTwoCompleteOnesInARowLack(t *testing.T) {
 	s.expect(s.tryRebuild, "+2")
 	s.rows("1,1 2,2")
 }
+
+func TestTheFirstDuplicatesAreNamed(t *testing.T) {
+	s := start(t, plainTable, updates)
+	s.csv("in/a.csv", "id,n"+numbered(1, 5, "1"))
+	s.csv("in/b.csv", "id,n"+numbered(2, 5, "2"))
+	var named []string
+	for _, d := range s.run("+5 =4").Sources[0].FirstDuplicates {
+		named = append(named, s.query("select id from d.t where _rid = '"+d.RID+"'")+": "+d.Loser+" to "+d.Winner)
+	}
+	s.equal("the duplicates", strings.Join(named, "; "),
+		"2: in/a.csv, line 3 to in/b.csv, line 2; 3: in/a.csv, line 4 to in/b.csv, line 3; 4: in/a.csv, line 5 to in/b.csv, line 4")
+}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	datacatalog "github.com/millrace/millrace/internal/catalog"
+	"github.com/millrace/millrace/internal/catalog"
 	"github.com/millrace/millrace/internal/load"
 	"github.com/millrace/millrace/internal/quality"
 	"github.com/millrace/millrace/internal/warehouse"
@@ -86,12 +86,12 @@ func (d *dataset) profile(ctx context.Context, store *quality.Store, source stri
 		return err
 	}
 	for i, table := range tables.Tables {
-		name := datacatalog.Name(d.name, table.Name)
+		name := catalog.Name(d.name, table.Name)
 		after, due, err := store.Due(ctx, fullName, name, now, pause)
 		if err != nil {
 			return err
 		}
-		if !due || !fills(d.source(source), table.Name) {
+		if !due || !fills(d.source(source).Definition, table.Name) {
 			continue
 		}
 		if d.position.Run == 0 {
@@ -197,7 +197,7 @@ func (d *dataset) series(ctx context.Context, activity quality.Activity, onlyLat
 	}
 	all := []quality.Series{activity.Arrivals()}
 	for _, table := range d.declared.Schema.Tables {
-		series, err := store.Series(ctx, activity.Source, datacatalog.Name(d.name, table.Name), onlyLatest)
+		series, err := store.Series(ctx, activity.Source, catalog.Name(d.name, table.Name), onlyLatest)
 		if err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/fetch"
+	"github.com/millrace/millrace/internal/listing"
 	"github.com/millrace/millrace/internal/load"
 	"github.com/millrace/millrace/internal/progress"
 	"github.com/millrace/millrace/internal/project"
@@ -55,13 +56,13 @@ func (p *Pipeline) Preview(ctx context.Context, name string, offline bool, rows 
 	if err != nil {
 		return nil, err
 	}
-	defer before.close()
+	defer before.Close()
 	for feed, listed := range before {
 		var fetched archive.Fetch
 		if offline {
-			err = listed.documents.each(false, func(document archive.Document) { fetched.Documents = keepFirst(fetched.Documents, document) })
+			err = listed.Documents.Each(false, func(document archive.Document) { fetched.Documents = keepFirst(fetched.Documents, document) })
 		} else {
-			fetched, err = d.fetchFirst(ctx, source, feed, listed.documents)
+			fetched, err = d.fetchFirst(ctx, source, feed, listed.Documents)
 		}
 		if err != nil {
 			return nil, err
@@ -116,12 +117,12 @@ func (s *briefSession) counted() {
 	}
 }
 
-func (d *dataset) fetchFirst(ctx context.Context, source *project.Source, feed int, before *catalog) (archive.Fetch, error) {
+func (d *dataset) fetchFirst(ctx context.Context, source *project.Source, feed int, before *listing.Documents) (archive.Fetch, error) {
 	if source.Unset != nil {
 		return archive.Fetch{}, source.Unset
 	}
 	// With no cursor, a source that brings only what is new still has something to show.
-	env, err := d.fetchEnv(ctx, source, feed, listingHead{})
+	env, err := d.fetchEnv(ctx, source, feed, listing.Head{})
 	if err != nil {
 		return archive.Fetch{}, err
 	}
@@ -139,6 +140,6 @@ func (d *dataset) fetchFirst(ctx context.Context, source *project.Source, feed i
 	for _, document := range s.changed {
 		keep(document)
 	}
-	err = errors.Join(err, before.each(true, keep), writer.Flush())
+	err = errors.Join(err, before.Each(true, keep), writer.Flush())
 	return fetched, err
 }

@@ -11,9 +11,9 @@ import (
 )
 
 // ledgerDir names the folder of a source's states under one mapping, within the state folder.
-func (d *dataset) ledgerDir(source, definition string) string {
-	_, mark := d.forgotten(source)
-	return filepath.Join("cache", d.name, source, definition+mark+"-"+ledger.Layout)
+func (d *dataset) ledgerDir(def definition) string {
+	_, mark := d.forgotten(def.Source)
+	return filepath.Join("cache", d.name, def.Source, def.reading+mark+"-"+ledger.Layout)
 }
 
 // records counts a source's records in the warehouse. It scans the tables only if the ledger cannot tell.
@@ -40,7 +40,7 @@ func (d *dataset) applied(source string) archive.Standing {
 	return log[:len(log)-len(log.After(d.position.Run))].Standing(source)
 }
 
-// recordsByLedger needs the state that followed the warehouse's last run.
+// recordsByLedger needs the state that followed the warehouse's last run, and no edit since.
 func (d *dataset) recordsByLedger(source string) (records int64, ok bool) {
 	from := d.log.After(d.position.Run - 1)
 	if len(from) == 0 || from[0].ID != d.position.RunID {
@@ -50,6 +50,10 @@ func (d *dataset) recordsByLedger(source string) (records int64, ok bool) {
 	if standing.Definition == "" || len(standing.Loads) == 0 {
 		return 0, true
 	}
-	records, err := ledger.Records(d.statePath(d.ledgerDir(source, standing.Definition), standing.Loads[len(standing.Loads)-1].Run.ID))
+	def, err := d.declaredDefinition(source)
+	if err != nil || def.id != standing.Definition {
+		return 0, false
+	}
+	records, err = ledger.Records(d.statePath(d.ledgerDir(def), standing.Loads[len(standing.Loads)-1].Run.ID))
 	return records, err == nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/millrace/millrace/internal/ledger"
 	"github.com/millrace/millrace/internal/load"
 	"github.com/millrace/millrace/internal/redact"
+	"github.com/millrace/millrace/internal/scratch"
 )
 
 // redactionStyles lacks the formats whose readers are a format.Redactor.
@@ -44,7 +45,7 @@ func redactDocument(ctx context.Context, holders []holder, use func(redacted io.
 	if err != nil {
 		return err
 	}
-	file, err := redact.Spool(first.TempDir)
+	file, err := scratch.Unnamed(first.TempDir)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,11 @@ func (d *dataset) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if mappingChanged || !at.Intact || slices.ContainsFunc(d.liveSources(), func(name string) bool { return at.Run < thinned[name] }) {
+	tables, err := d.appliedTables(ctx)
+	if err != nil {
+		return err
+	}
+	if mappingChanged || !at.Intact || !sameTables(at.Dataset, tables) || slices.ContainsFunc(d.liveSources(), func(name string) bool { return at.Run < thinned[name] }) {
 		return d.restore(ctx, 0)
 	}
 	return d.restore(ctx, at.Run)
@@ -87,10 +91,7 @@ func (d *dataset) restore(ctx context.Context, after int) error {
 	defer tx.Rollback()
 	position, err := load.Advance(ctx, tx, d.position, d.log.After(after), tables)
 	if err == nil && after == 0 {
-		err = d.reshape(ctx, tx, tables)
-	}
-	if err == nil && after == 0 {
-		err = d.stampForgotten(ctx, tx)
+		err = d.startAfresh(ctx, tx, tables)
 	}
 	if err != nil {
 		return err
@@ -115,6 +116,16 @@ func (d *dataset) restore(ctx context.Context, after int) error {
 		}
 	}
 	return nil
+}
+
+func (d *dataset) startAfresh(ctx context.Context, tx warehouse.Tx, tables schema.Dataset) error {
+	if err := d.reshape(ctx, tx, d.position.Dataset, tables); err != nil {
+		return err
+	}
+	if err := load.EraseFailures(ctx, tx, d.name); err != nil {
+		return err
+	}
+	return d.stampForgotten(ctx, tx)
 }
 
 func (d *dataset) restoreSource(ctx context.Context, tx warehouse.Tx, name string, after int) (archive.Counts, error) {

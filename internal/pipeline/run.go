@@ -57,6 +57,8 @@ type Result struct {
 	Incomplete []string        `json:"incomplete,omitempty"`
 	Reread     bool            `json:"reread,omitempty"`
 	archive.Drift
+	// FirstDuplicates is a few of those counted.
+	FirstDuplicates []load.Duplicate `json:"first_duplicates,omitempty"`
 	// Freed is set if `keep` has let go of anything.
 	Freed *Freed `json:"freed,omitempty"`
 	// Error is why the source could not be run.

@@ -182,3 +182,16 @@ func TestFirstLoadOfALargeDocumentKeepsOnlyWinners(t *testing.T) {
 		})
 	}
 }
+
+func TestASecretInForIsInNoManifest(t *testing.T) {
+	const secret = "hush/hush 123"
+	t.Setenv("TENANT_KEY", secret)
+	s := newSite(t, "duckdb", plainTable, "fetch:\n  for: {key: [\"${TENANT_KEY}\"]}\n  files: {path: 'in/{key}.csv'}\nformat: {csv: {}}\n")
+	s.csv("in/"+secret+".csv", "id,n 1,1")
+	s.run("+1")
+	s.run("")
+	manifest, err := s.pipeline().Archive.Manifest(s.Context(), "d", "s", 1)
+	s.must(err)
+	found := manifest.Feeds[0].Documents[0].Found
+	s.equal("the document", found.Location+" "+found.Values.Map()["key"], "in/${TENANT_KEY}.csv ${TENANT_KEY}")
+}

@@ -14,6 +14,8 @@ import (
 	"github.com/millrace/millrace/internal/archive"
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/fetch"
+	"github.com/millrace/millrace/internal/fetch/scrub"
+	"github.com/millrace/millrace/internal/listing"
 	"github.com/millrace/millrace/internal/progress"
 )
 
@@ -21,7 +23,7 @@ import (
 type session struct {
 	archive  *archive.Archive
 	writer   *archive.Writer
-	previous *catalog
+	previous *listing.Documents
 	secrets  *config.Secrets
 	task     progress.Task
 	// abort ends the fetch over an error that the fetcher cannot be told of.
@@ -32,7 +34,7 @@ type session struct {
 	// checkpoint is called when fullAt documents wait for a manifest.
 	checkpoint func() error
 	fullAt     int
-	journal    *journal
+	journal    *listing.Journal
 	// onceArchived is what the fetcher does after the whole manifest. It may be nil.
 	onceArchived func(context.Context) error
 
@@ -45,7 +47,7 @@ type session struct {
 	failures     []fetch.Failure
 }
 
-func (d *dataset) newSession(writer *archive.Writer, previous *catalog, task progress.Task) *session {
+func (d *dataset) newSession(writer *archive.Writer, previous *listing.Documents, task progress.Task) *session {
 	return &session{
 		archive: d.Archive, writer: writer, previous: previous, secrets: d.Project.Secrets, task: task,
 		changed: map[string]archive.Document{},
@@ -53,7 +55,7 @@ func (d *dataset) newSession(writer *archive.Writer, previous *catalog, task pro
 }
 
 func (s *session) archived(redactedKey string) (archive.Document, bool) {
-	document, ok, err := s.previous.get(redactedKey)
+	document, ok, err := s.previous.Get(redactedKey)
 	if err != nil {
 		s.abort(err)
 	}
@@ -69,6 +71,7 @@ func (s *session) redact(found fetch.Found) fetch.Found {
 	for _, text := range []*string{&found.Location, &found.Slot, &found.Referrer} {
 		*text = s.secrets.Redact(*text)
 	}
+	found.Values = scrub.Values(s.secrets, found.Values)
 	return found
 }
 
@@ -116,7 +119,7 @@ func (s *session) journalConfirmed() {
 	confirmed := s.confirmed
 	s.confirmed = nil
 	s.mu.Unlock()
-	s.journal.add(confirmed)
+	s.journal.Add(confirmed)
 }
 
 func (s *session) Redescribe(found fetch.Found) {
@@ -126,7 +129,7 @@ func (s *session) Redescribe(found fetch.Found) {
 	}
 }
 
-func (s *session) Resumed(key string) bool { return s.previous.resumed(s.secrets.Redact(key)) }
+func (s *session) Resumed(key string) bool { return s.previous.Resumed(s.secrets.Redact(key)) }
 
 func (s *session) Open(ctx context.Context, key string) (io.ReadCloser, error) {
 	document, ok := s.archived(s.secrets.Redact(key))
@@ -146,7 +149,7 @@ func (s *session) Fail(failure fetch.Failure) {
 
 func (s *session) list(key string) {
 	s.task.Add(1)
-	s.previous.markListed(key)
+	s.previous.MarkListed(key)
 }
 
 // takeChanged returns the new versions that no manifest has yet.
@@ -172,7 +175,7 @@ func (s *session) gone() (keys []string, err error) {
 	if slices.ContainsFunc(s.failures, func(f fetch.Failure) bool { return f.Listing }) {
 		return nil, nil
 	}
-	err = s.previous.each(false, func(document archive.Document) {
+	err = s.previous.Each(false, func(document archive.Document) {
 		// A slot whose newest file failed keeps its last good one.
 		if document.Slot == "" || len(s.failures) == 0 {
 			keys = append(keys, strings.Clone(document.Key()))

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/millrace/millrace/internal/archive"
@@ -93,13 +92,10 @@ func (d *dataset) tablesFor(targets []*target) (tables schema.Dataset, changed b
 	if !slices.ContainsFunc(targets, func(t *target) bool { return t.definition.id != "" }) {
 		return d.position.Dataset, false
 	}
-	// Both are plain data, and equal exactly when they are stored alike.
-	have, _ := json.Marshal(d.position.Dataset)
-	want, _ := json.Marshal(d.declared.Schema)
-	return d.declared.Schema, string(have) != string(want)
+	return d.declared.Schema, !sameTables(d.position.Dataset, d.declared.Schema)
 }
 
-// withCompanions adds every other live source if the tables are to change, since all their rows must change with them.
+// withCompanions adds every other live source if the tables are to change, since their definitions all have the same ones.
 func (d *dataset) withCompanions(targets []*target) ([]*target, error) {
 	if _, changed := d.tablesFor(targets); !changed {
 		return targets, nil

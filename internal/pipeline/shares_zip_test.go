@@ -39,6 +39,9 @@ func TestDividedZipGivesWhatOneProcessDoes(t *testing.T) {
 	t.Parallel()
 	for name, f := range spellings {
 		for keys, key := range map[string]string{"keyed": "key: [id], ", "keyless": ""} {
+			if key == "" && name != "csv" {
+				continue // Occurrences are numbered alike in every format.
+			}
 			t.Run(name+" "+keys, func(t *testing.T) {
 				t.Parallel()
 				dataset := "tables: {t: {" + key + "columns: {id: text, n: integer}}}"

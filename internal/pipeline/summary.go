@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/millrace/millrace/internal/archive"
+	"github.com/millrace/millrace/internal/scratch"
 )
 
 // summaries says how the archive's series are summed up, so that a command's cost does not grow with them.
@@ -48,15 +50,10 @@ const summaryLayout = 1
 // saveSummary reports no failure, since that only costs the next run time.
 func saveSummary(path string, write func(*gob.Encoder) error) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o755)
-	file, err := os.CreateTemp(filepath.Dir(path), "unsaved-")
-	if err != nil {
-		return
-	}
-	defer os.Remove(file.Name())
-	out := bufio.NewWriter(file)
-	if errors.Join(out.WriteByte(summaryLayout), write(gob.NewEncoder(out)), out.Flush(), file.Sync(), file.Close()) == nil {
-		_ = os.Rename(file.Name(), path)
-	}
+	_ = scratch.Replace(path, 0o600, func(out io.Writer) error {
+		_, err := out.Write([]byte{summaryLayout})
+		return errors.Join(err, write(gob.NewEncoder(out)))
+	})
 }
 
 func readSummary(path string, read func(*gob.Decoder) error) error {

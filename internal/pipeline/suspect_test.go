@@ -61,16 +61,49 @@ func TestRespeltHeaderBesideANewOneIsNotHeld(t *testing.T) {
 	s.run("~11")
 }
 
-func TestRemovalByACutInTheLastFieldIsHeld(t *testing.T) {
+func TestAFieldThatGoesAsAnotherComesHoldsNothingUnlessValuesAreLost(t *testing.T) {
+	s := start(t, "tables: {t: {key: [id], columns: {id: text, n: integer, note: text}}}", "fetch: {files: {path: in/*}}\nformat: {json: {}}\n")
+	s.write("in/a", `{"id":"x","n":1,"note":"rare"}`+repeated(11, `{"id":"N","n":1}`))
+	s.run("+12")
+	s.write("in/a", repeated(11, `{"id":"N","n":2,"other":1}`))
+	s.run("~11")
+}
+
+func TestAMissingLineEndHoldsOnlyWhatLooksCut(t *testing.T) {
+	const table = `tables: {t: {key: [id], columns: {id: text, n: "decimal(8,2)"}}}`
+	onBothEngines(t, table, snapshot, func(s *site) {
+		s.csv("in/a.csv", "id,n 1,100 2,200 3,300 4,400 55,500 6,600")
+		s.run("+6")
+		for _, cut := range []string{"id,n\n1,100\n2,200\n3,3", "id,n\n1,100\n2,", "n,id\n100,1\n500,5"} {
+			s.write("in/a.csv", cut)
+			s.held("held", "cut short")
+		}
+		s.write("in/a.csv", "id,n\n1,100\n2,200\n3,-")
+		s.held("!1 held", "cut short")
+		s.write("in/a.csv", "id,n\n1,100\n2,200\n3,300\n4,400\n55,500")
+		s.run("-1")
+		s.write("in/a.csv", "id,n\n1,100\n2,200\n3,300\n4,450")
+		s.run("~1 -1")
+		s.write("in/a.csv", "id,n\n1,10\n2,200\n3,300\n7,700")
+		s.run("+1 ~1 -1")
+		s.write("in/a.csv", "id,n\n1,10\n2,200\n3,300\n7,7")
+		s.run("~1")
+	})
+}
+
+func TestAWorkerSeesACutToo(t *testing.T) {
 	s := start(t, plainTable, snapshot)
-	s.csv("in/a.csv", "id,n 1,100 2,200 3,300 4,400")
-	s.run("+4")
-	s.write("in/a.csv", "id,n\n1,100\n2,200\n3,3")
+	s.addReaders(false)
+	for i, layout := range []string{"id,n\nN1,100\nN2,200\nN3,300\n", "id,n\nN1,100\nN2,200\nN3,300"} {
+		for _, name := range strings.Split("abcdefgh", "") {
+			s.write("in/"+name+".csv", strings.ReplaceAll(layout, "N", name))
+		}
+		if i == 0 {
+			s.run("+24")
+		}
+	}
+	s.write("in/b.csv", "id,n\nb1,100\nb2,2")
 	s.held("held", "cut short")
-	s.write("in/a.csv", "id,n\n1,100\n2,200\n3,300\n4,400")
-	s.run("")
-	s.write("in/a.csv", "id,n\n1,100\n2,200\n3,300")
-	s.run("-1")
 }
 
 func TestKeysThatPassToOtherRecordsAreHeld(t *testing.T) {

@@ -169,7 +169,7 @@ func (t *tally) countLoads(ctx context.Context, now time.Time) (oldest time.Time
 		return oldest, err
 	}
 	// The archive may have been replaced by a shorter one.
-	t.traffic.Manifest = min(t.traffic.Manifest, len(manifests))
+	t.traffic.Manifest = min(t.traffic.Manifest, archive.LastManifest(manifests))
 	began := time.Now()
 	for _, l := range t.standing(t.source.Name).Loads {
 		if now.Sub(l.Run.Time) > countedWithin {
@@ -189,7 +189,7 @@ func (t *tally) countLoads(ctx context.Context, now time.Time) (oldest time.Time
 			return oldest, err
 		}
 	}
-	if err := t.eachRequest(ctx, len(manifests), firstArrival(&oldest)); !errors.Is(err, errEnough) {
+	if err := t.eachRequest(ctx, archive.LastManifest(manifests), firstArrival(&oldest)); !errors.Is(err, errEnough) {
 		return oldest, err
 	}
 	return oldest, nil

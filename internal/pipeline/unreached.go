@@ -1,10 +1,13 @@
 package pipeline
 
-import "github.com/millrace/millrace/internal/ledger"
+import (
+	"github.com/millrace/millrace/internal/ledger"
+	"github.com/millrace/millrace/internal/listing"
+)
 
 // reportUnreached notes the first failure that looks like an outage: a listing, a feed that gave nothing, or
 // a location that did not fail last time. A link that stays dead among good ones is not worth a whole fetch.
-func (d *dataset) reportUnreached(source string, sessions []*session, before listings, accepted ledger.FailureSet) {
+func (d *dataset) reportUnreached(source string, sessions []*session, before listing.Feeds, accepted ledger.FailureSet) {
 	for i, s := range sessions {
 		known := map[string]bool{}
 		for _, failure := range before[i].Last.Failures {

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/scratch"
 )
 
 // Editor copies one file, less some records. cut is the error that ended body early.
@@ -25,7 +25,7 @@ func Rewriting(redactor format.Redactor, in format.Input, records [][]byte) Edit
 		unwanted[string(raw)] = true
 	}
 	return func(to io.Writer, body io.Reader) (cut, err error) {
-		spool, err := Spool(in.TempDir)
+		spool, err := scratch.Unnamed(in.TempDir)
 		if err != nil {
 			return nil, err
 		}
@@ -50,16 +50,4 @@ func Rewriting(redactor format.Redactor, in format.Input, records [][]byte) Edit
 func isLocal(err error) bool {
 	_, local := errors.AsType[*fs.PathError](err)
 	return local
-}
-
-// Spool returns a temporary file that has no name, and so cannot outlive a kill.
-func Spool(dir string) (*os.File, error) {
-	file, err := os.CreateTemp(dir, "redacted-")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
 }

@@ -6,13 +6,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 
 	"github.com/klauspost/compress/zip"
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/millrace/millrace/internal/container"
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/scratch"
 )
 
 const (
@@ -60,15 +60,11 @@ func (t *Thinning) Write(ctx context.Context, to io.Writer, body io.Reader) erro
 }
 
 func (t *Thinning) file(to io.Writer, body io.Reader, name string) error {
-	spool, err := os.CreateTemp(t.TempDir, "thinned-")
+	spool, err := scratch.Unnamed(t.TempDir)
 	if err != nil {
 		return err
 	}
 	defer spool.Close()
-	// Without a name, it cannot outlive a kill.
-	if err := os.Remove(spool.Name()); err != nil {
-		return err
-	}
 	size, err := io.Copy(spool, body)
 	if err != nil {
 		return err

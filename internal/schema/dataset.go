@@ -47,6 +47,17 @@ func (d Dataset) Root(table int) int {
 	return table
 }
 
+// Families returns the dataset with only some root tables, each with its descendants.
+func (d Dataset) Families(pick func(root string) bool) Dataset {
+	picked := Dataset{Name: d.Name}
+	for i, table := range d.Tables {
+		if pick(d.Tables[d.Root(i)].Name) {
+			picked.Tables = append(picked.Tables, table)
+		}
+	}
+	return picked
+}
+
 // Index returns the place of the named column in Columns, or -1.
 func (t Table) Index(column string) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == column })

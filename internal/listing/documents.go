@@ -1,4 +1,4 @@
-package pipeline
+package listing
 
 import (
 	"encoding/gob"
@@ -10,12 +10,12 @@ import (
 	"github.com/millrace/millrace/internal/scratch"
 )
 
-// catalogPageDocuments is how many documents are written at once.
-const catalogPageDocuments = 2048
+// pageDocuments is how many documents are written at once.
+const pageDocuments = 2048
 
-// catalog holds the latest document under each key. Only a small index is in memory.
+// Documents holds the latest document under each key. Only a small index is in memory.
 // Once it is filled, it is safe for concurrent use.
-type catalog struct {
+type Documents struct {
 	file *scratch.File
 	// fetch numbers the fetch under way, from 1.
 	fetch uint32
@@ -32,63 +32,65 @@ type card struct {
 	listed    bool
 }
 
-// catalogPage is some packed documents, end to end.
-type catalogPage struct {
+// page is some packed documents, end to end.
+type page struct {
 	Keys    []uint64
 	Lengths []int32
 	Packed  []byte
 }
 
-func (p *catalogPage) add(key xxh3.Uint128, packed []byte) {
+func (p *page) add(key xxh3.Uint128, packed []byte) {
 	p.Keys, p.Lengths, p.Packed = append(p.Keys, key.Hi, key.Lo), append(p.Lengths, int32(len(packed))), append(p.Packed, packed...)
 }
 
-func newCatalog(tempDir string) *catalog {
-	return &catalog{file: scratch.New(tempDir), fetch: 1, cards: map[xxh3.Uint128]card{}}
+func newDocuments(tempDir string) *Documents {
+	return &Documents{file: scratch.New(tempDir), fetch: 1, cards: map[xxh3.Uint128]card{}}
 }
 
-func (c *catalog) put(documents []archive.Document, resumed bool) error {
-	var page catalogPage
+func (c *Documents) put(documents []archive.Document, resumed bool) error {
+	var some page
 	var packed []byte
 	for _, document := range documents {
 		packed = document.AppendPacked(packed[:0])
-		page.add(xxh3.HashString128(document.Key()), packed)
+		some.add(xxh3.HashString128(document.Key()), packed)
 	}
 	if resumed {
-		return c.putPage(page, c.fetch)
+		return c.putPage(some, c.fetch)
 	}
-	return c.putPage(page, 0)
+	return c.putPage(some, 0)
 }
 
-func (c *catalog) putPage(page catalogPage, resumedBy uint32) error {
-	piece, err := c.file.Append(page.Packed)
-	for i, length := range page.Lengths {
-		c.cards[xxh3.Uint128{Hi: page.Keys[2*i], Lo: page.Keys[2*i+1]}] = card{offset: piece.Offset, length: length, resumedBy: resumedBy}
+func (c *Documents) putPage(some page, resumedBy uint32) error {
+	piece, err := c.file.Append(some.Packed)
+	for i, length := range some.Lengths {
+		c.cards[xxh3.Uint128{Hi: some.Keys[2*i], Lo: some.Keys[2*i+1]}] = card{offset: piece.Offset, length: length, resumedBy: resumedBy}
 		piece.Offset += int64(length)
 	}
 	return err
 }
 
-func (c *catalog) endFetch(gone []string) {
+func (c *Documents) endFetch(gone []string) {
 	c.fetch++
 	for _, key := range gone {
 		delete(c.cards, xxh3.HashString128(key))
 	}
 }
 
-func (c *catalog) card(key string) (card, bool) {
+func (c *Documents) card(key string) (card, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	found, ok := c.cards[xxh3.HashString128(key)]
 	return found, ok
 }
 
-func (c *catalog) resumed(key string) bool {
+// Resumed reports whether the interrupted fetch that this one continues has dealt with a key.
+func (c *Documents) Resumed(key string) bool {
 	found, _ := c.card(key)
 	return found.resumedBy == c.fetch
 }
 
-func (c *catalog) get(key string) (archive.Document, bool, error) {
+// Get returns the latest document under a key.
+func (c *Documents) Get(key string) (archive.Document, bool, error) {
 	found, ok := c.card(key)
 	if !ok {
 		return archive.Document{}, false, nil
@@ -100,20 +102,20 @@ func (c *catalog) get(key string) (archive.Document, bool, error) {
 	return archive.Unpack(packed), true, nil
 }
 
-func (c *catalog) read(found card) ([]byte, error) {
+func (c *Documents) read(found card) ([]byte, error) {
 	packed := make([]byte, found.length)
 	return packed, c.file.Read(scratch.Piece{Offset: found.offset, Length: int64(found.length)}, packed)
 }
 
-func (c *catalog) markResumed(hash xxh3.Uint128) {
+func (c *Documents) markResumed(hash xxh3.Uint128) {
 	if found, ok := c.cards[hash]; ok {
 		found.resumedBy = c.fetch
 		c.cards[hash] = found
 	}
 }
 
-// markListed notes that the source still has a key.
-func (c *catalog) markListed(key string) {
+// MarkListed notes that the source still has a key.
+func (c *Documents) MarkListed(key string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	hash := xxh3.HashString128(key)
@@ -123,8 +125,8 @@ func (c *catalog) markListed(key string) {
 	}
 }
 
-// each visits, in no order, the documents that were marked as listed, or else the others.
-func (c *catalog) each(listed bool, visit func(archive.Document)) error {
+// Each visits, in no order, the documents that were marked as listed, or else the others.
+func (c *Documents) Each(listed bool, visit func(archive.Document)) error {
 	for _, found := range c.cards {
 		if found.listed == listed {
 			packed, err := c.read(found)
@@ -138,36 +140,36 @@ func (c *catalog) each(listed bool, visit func(archive.Document)) error {
 }
 
 // encode writes pages, of which only the last is not full.
-func (c *catalog) encode(out *gob.Encoder) error {
-	var page catalogPage
+func (c *Documents) encode(out *gob.Encoder) error {
+	var some page
 	for key, found := range c.cards {
 		packed, err := c.read(found)
 		if err != nil {
 			return err
 		}
-		if page.add(key, packed); len(page.Lengths) == catalogPageDocuments {
-			if err := out.Encode(page); err != nil {
+		if some.add(key, packed); len(some.Lengths) == pageDocuments {
+			if err := out.Encode(some); err != nil {
 				return err
 			}
-			page = catalogPage{}
+			some = page{}
 		}
 	}
-	return out.Encode(page)
+	return out.Encode(some)
 }
 
-func (c *catalog) decode(in *gob.Decoder) error {
+func (c *Documents) decode(in *gob.Decoder) error {
 	for {
-		var page catalogPage
-		if err := in.Decode(&page); err != nil {
+		var some page
+		if err := in.Decode(&some); err != nil {
 			return err
 		}
-		if err := c.putPage(page, 0); err != nil || len(page.Lengths) < catalogPageDocuments {
+		if err := c.putPage(some, 0); err != nil || len(some.Lengths) < pageDocuments {
 			return err
 		}
 	}
 }
 
-func (c *catalog) close() {
+func (c *Documents) close() {
 	c.file.Close()
 	c.cards = nil
 }

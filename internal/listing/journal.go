@@ -1,4 +1,4 @@
-package pipeline
+package listing
 
 import (
 	"bufio"
@@ -14,18 +14,18 @@ import (
 	"github.com/millrace/millrace/internal/archive"
 )
 
-// journal lists the keys that an unfinished fetch found unchanged. No manifest has them, and
+// Journal lists the keys that an unfinished fetch found unchanged. No manifest has them, and
 // without it a killed re-crawl would start over. Losing it costs only time, so it reports no failure.
-type journal struct {
+type Journal struct {
 	path string
 	// The file is follows, began, and then a hash of each key.
 	follows, began int64
 }
 
-// openJournal marks as resumed what a recent fetch confirmed after the same whole manifest,
+// OpenJournal marks as resumed what a recent fetch confirmed after the same whole manifest,
 // unless another machine has checked the source since.
-func openJournal(path string, manifests []*archive.Outline, checked time.Time, documents *catalog) *journal {
-	j := &journal{path: path, began: time.Now().Unix()}
+func OpenJournal(path string, manifests []*archive.Outline, checked time.Time, documents *Documents) *Journal {
+	j := &Journal{path: path, began: time.Now().Unix()}
 	for _, manifest := range slices.Backward(manifests) {
 		if !manifest.Partial {
 			j.follows = manifest.Time.UnixMicro()
@@ -40,7 +40,7 @@ func openJournal(path string, manifests []*archive.Outline, checked time.Time, d
 	in := bufio.NewReader(file)
 	var head [2]int64
 	if binary.Read(in, binary.BigEndian, &head) != nil || head[0] != j.follows || head[1] < checked.Unix() || time.Since(time.Unix(head[1], 0)) >= resumeWithin {
-		j.remove()
+		j.Remove()
 		return j
 	}
 	for key := make([]byte, 16); ; {
@@ -51,8 +51,8 @@ func openJournal(path string, manifests []*archive.Outline, checked time.Time, d
 	}
 }
 
-// add may be called on nil.
-func (j *journal) add(keys []xxh3.Uint128) {
+// Add takes keys' hashes. It may be called on nil.
+func (j *Journal) Add(keys []xxh3.Uint128) {
 	if j == nil || len(keys) == 0 {
 		return
 	}
@@ -68,8 +68,8 @@ func (j *journal) add(keys []xxh3.Uint128) {
 	_ = binary.Write(file, binary.BigEndian, keys)
 }
 
-// remove may be called on nil.
-func (j *journal) remove() {
+// Remove may be called on nil.
+func (j *Journal) Remove() {
 	if j != nil {
 		_ = os.Remove(j.path)
 	}
