@@ -215,7 +215,7 @@ func (s *surveyor) readHeader() error {
 		s.set("header", numbers[0])
 	}
 	if len(s.titles) > 0 {
-		s.note("%s above the header and not loaded, from %s on.", rowsAre(s.titles), quoteRow(s.titles[0]))
+		s.note("%s above the header and not loaded, starting with %s.", rowsAre(s.titles), quoteRow(s.titles[0]))
 	}
 	return nil
 }
