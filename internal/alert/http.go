@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace/millrace/internal/fetch/httpclient"
+	"github.com/millrace/millrace/internal/httptime"
 )
 
 // slackBytes is below the 4,000 characters past which Slack splits a message.
@@ -111,7 +111,7 @@ func post(ctx context.Context, address string, header http.Header, body []byte) 
 	if answer.StatusCode/100 == 2 {
 		return nil
 	}
-	refused := refusal{status: answer.StatusCode, retryAfter: min(httpclient.RetryAfter(answer.Header), longestRetryAfter)}
+	refused := refusal{status: answer.StatusCode, retryAfter: min(httptime.RetryAfter(answer.Header), longestRetryAfter)}
 	if said, _ := io.ReadAll(io.LimitReader(answer.Body, 100)); errorCode.Match(said) && !strings.Contains(address, string(said)) {
 		refused.code = "(" + string(said) + ")"
 	}

@@ -6,9 +6,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
-	"time"
+
+	"github.com/millrace/millrace/internal/httptime"
 )
 
 type transientError struct{ error }
@@ -49,31 +49,10 @@ func (c *Client) refusal(target *url.URL, answer *http.Response) error {
 	if !err.mayPass() {
 		return err
 	}
-	pause := RetryAfter(answer.Header)
+	pause := httptime.RetryAfter(answer.Header)
 	c.limiter.Report(target.Host, answer.StatusCode, pause)
 	if tooLong := checkPause(pause); tooLong != nil {
 		return fmt.Errorf("%w: %w", err, tooLong)
 	}
 	return Transient(err)
-}
-
-// RetryAfter returns the pause that an answer asks for, in seconds or as a date. It is 0 or less if there is none.
-func RetryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	// Out of range, ParseUint gives the largest value, which is over the limit as it should be.
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second
-	}
-	if until, err := http.ParseTime(value); err == nil {
-		return until.Sub(serverTime(header))
-	}
-	return 0
-}
-
-// serverTime is the time by the server's clock, which may be far from ours.
-func serverTime(header http.Header) time.Time {
-	if date, err := http.ParseTime(header.Get("Date")); err == nil {
-		return date
-	}
-	return time.Now()
 }

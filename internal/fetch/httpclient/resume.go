@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/millrace/millrace/internal/httptime"
 )
 
 var errNotResumed = errors.New("the server does not send the rest of the same file")
@@ -52,7 +54,7 @@ func strongValidator(header http.Header) string {
 // settledDate returns Last-Modified, unless the file was served in the second it was written, and could change again under that date.
 func settledDate(header http.Header) string {
 	modified := header.Get("Last-Modified")
-	if at, err := http.ParseTime(modified); err != nil || serverTime(header).Sub(at) < time.Second {
+	if at, err := http.ParseTime(modified); err != nil || httptime.ServerNow(header).Sub(at) < time.Second {
 		return ""
 	}
 	return modified
