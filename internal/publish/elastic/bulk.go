@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -150,21 +151,27 @@ func (w *writer) bulk(ctx context.Context, batch []target.Change, reject func(id
 		case item.Status == http.StatusOK, item.Status == http.StatusCreated:
 		case item.Status == http.StatusNotFound && change.Body == nil && item.Error == nil:
 		case isBusy(item.Status):
-			again, busy = append(again, change), &refusal{item.Status, w.explain(item.Error)}
-		case (item.Status == http.StatusBadRequest || item.Status == http.StatusRequestEntityTooLarge) && change.Body != nil && !isClosed(item):
+			again, busy = append(again, change), &refusal{status: item.Status, reason: w.explain(item.Error)}
+		case (item.Status == http.StatusBadRequest || item.Status == http.StatusRequestEntityTooLarge) && change.Body != nil && !isAboutTheIndex(item):
 			reject(change.ID, w.explain(item.Error))
 		default:
 			// A block, a missing index or a missing right is no fault of the document's.
-			return batch, &refusal{item.Status, w.explain(item.Error)}
+			return batch, &refusal{status: item.Status, reason: w.explain(item.Error)}
 		}
 	}
 	return again, busy
 }
 
-// isClosed tells the one 400 that is about the index.
-func isClosed(item itemReply) bool {
+// badSetup has the reasons that the engines give, with no type of their own, for an index that can take no document.
+var badSetup = regexp.MustCompile(`^(pipeline with id \[.*\] (does not exist|could not be loaded)|no write index is defined)`)
+
+// isAboutTheIndex tells the 400s that every document would get. As rejections they would let an empty index replace the live one.
+func isAboutTheIndex(item itemReply) bool {
 	var why cause
-	return json.Unmarshal(item.Error, &why) == nil && why.Type == "index_closed_exception"
+	if json.Unmarshal(item.Error, &why) != nil {
+		return false
+	}
+	return why.Type == "index_closed_exception" || why.Type == "routing_missing_exception" || badSetup.MatchString(why.Reason)
 }
 
 func (w *writer) pause(ctx context.Context) error {

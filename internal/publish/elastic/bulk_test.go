@@ -3,6 +3,7 @@ package elastic
 import (
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -14,6 +15,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/publish/target"
@@ -110,6 +113,24 @@ func TestTroubleIsNeverTakenForSuccess(t *testing.T) {
 	} {
 		_, err := scripted(t, func([]string) []int { return statuses }).Send(t.Context(), changes("a", "{}", "b", "{}"))
 		expectError(t, err, want)
+	}
+}
+
+func TestRetryAfterLengthensAPause(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "30")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	err := open(server.URL+"/x").once(t.Context(), http.MethodGet, "x", "", nil, nil)
+	refused, ok := errors.AsType[*refusal](err)
+	if !ok {
+		t.Fatal(err)
+	}
+	for asked, want := range map[time.Duration]time.Duration{refused.pause: 30 * time.Second, time.Hour: longestAskedPause} {
+		if got := (&patient{backoff.NewExponentialBackOff(), asked}).NextBackOff(); got != want {
+			t.Errorf("asked for %s, it pauses for %s", asked, got)
+		}
 	}
 }
 

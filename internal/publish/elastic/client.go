@@ -18,6 +18,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/httptime"
 	"github.com/millrace/millrace/internal/stall"
 )
 
@@ -25,6 +26,7 @@ const (
 	// A busy server is given about two minutes, and one that cannot be reached a few seconds.
 	busyTries, unreachableTries = 14, 5
 	longestPause                = 20 * time.Second
+	longestAskedPause           = time.Minute
 	largestReply                = 64 << 20
 	longestReason               = 1000
 )
@@ -62,6 +64,8 @@ func newClient(options *Options) *client {
 type refusal struct {
 	status int
 	reason string
+	// pause is what a Retry-After header asked for.
+	pause time.Duration
 }
 
 func (r *refusal) Error() string {
@@ -110,13 +114,27 @@ func (c *client) explain(raw json.RawMessage) string {
 	return strings.ToValidUTF8(text[:min(len(text), longestReason)], "")
 }
 
+// patient lengthens a pause to what the server last asked for, up to longestAskedPause.
+type patient struct {
+	*backoff.ExponentialBackOff
+	asked time.Duration
+}
+
+func (p *patient) NextBackOff() time.Duration {
+	return max(p.ExponentialBackOff.NextBackOff(), min(p.asked, longestAskedPause))
+}
+
 // retry repeats try while the server is busy or out of reach.
 func (c *client) retry(ctx context.Context, try func() error) error {
-	pauses := backoff.NewExponentialBackOff()
+	pauses := &patient{ExponentialBackOff: backoff.NewExponentialBackOff()}
 	pauses.InitialInterval, pauses.Multiplier, pauses.MaxInterval = c.firstPause, 2, min(longestPause, 100*c.firstPause)
 	unreached := 0
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := try()
+		pauses.asked = 0
+		if refused, ok := errors.AsType[*refusal](err); ok {
+			pauses.asked = refused.pause
+		}
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 			return struct{}{}, backoff.Permanent(fmt.Errorf("%w; if a private authority signed it, set ca_file", err))
 		}
@@ -163,7 +181,7 @@ func (c *client) once(ctx context.Context, method, path, contentType string, bod
 		var failed struct{ Error, Message json.RawMessage }
 		// A proxy's page is not JSON, and its status says enough.
 		_ = json.Unmarshal(answer, &failed)
-		return &refusal{response.StatusCode, cmp.Or(c.explain(failed.Error), c.explain(failed.Message))}
+		return &refusal{response.StatusCode, cmp.Or(c.explain(failed.Error), c.explain(failed.Message)), httptime.RetryAfter(response.Header)}
 	}
 	if err != nil {
 		return &url.Error{Op: method, URL: c.server, Err: err}

@@ -178,7 +178,7 @@ func (r *replacement) swap(ctx context.Context, actions []object) error {
 	if err := r.once(ctx, http.MethodPost, "_aliases", "application/json", body, &reply); err != nil || reply.Acknowledged {
 		return err
 	}
-	return &refusal{http.StatusGatewayTimeout, "the move of the alias was not acknowledged"}
+	return &refusal{status: http.StatusGatewayTimeout, reason: "the move of the alias was not acknowledged"}
 }
 
 // Close reports no failure, since the next writer drops what is left.

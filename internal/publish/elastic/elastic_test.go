@@ -167,14 +167,26 @@ func TestWhatIsNotOursIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestABlockedIndexIsAnErrorAndRejectsNothing(t *testing.T) {
+func TestAnIndexThatTakesNothingIsAnErrorAndRejectsNothing(t *testing.T) {
 	t.Parallel()
 	x := open(testenv.OpenSearch(t))
 	publish(t, x, target.Layout{})
 	writer, err := x.Update(t.Context(), target.Layout{})
 	must(t, err)
 	defer writer.Close()
-	must(t, x.call(t.Context(), http.MethodPut, x.alias+"/_settings", object{"index.blocks.write": true}, nil))
-	_, err = writer.Send(t.Context(), changes("a", "{}"))
-	expectError(t, err, "cluster_block_exception")
+	live, _, err := x.live(t.Context())
+	must(t, err)
+	for _, fault := range []struct {
+		path, want string
+		request    object
+	}{
+		{"/_settings", "cluster_block_exception", object{"index.blocks.write": true}},
+		{"/_alias/" + x.alias, "no write index", object{"is_write_index": false}},
+		{"/_alias/" + x.alias, "cluster_block_exception", object{"is_write_index": true}},
+		{"/_settings", "pipeline with id", object{"index.default_pipeline": "absent"}},
+	} {
+		must(t, x.call(t.Context(), http.MethodPut, live+fault.path, fault.request, nil))
+		_, err = writer.Send(t.Context(), changes("a", "{}"))
+		expectError(t, err, fault.want)
+	}
 }

@@ -22,6 +22,7 @@ var reserved = map[string]bool{
 	"_id": true, "_index": true, "_source": true, "_type": true, "_routing": true, "_version": true, "_seq_no": true,
 	"_primary_term": true, "_field_names": true, "_ignored": true, "_nested_path": true, "_doc_count": true,
 	"_feature": true, "_size": true, "_tier": true, "_tsid": true, "_index_mode": true, "_data_stream_timestamp": true,
+	"_ignored_source": true, "_ts_routing_hash": true, "_inference_fields": true,
 }
 
 // sizeOf is about the size of a request.
