@@ -25,8 +25,10 @@ const (
 	minReaders = 16
 )
 
+// sessionSettings undo whatever a server, a database or a role has set that would change results.
 const sessionSettings = `set timezone = 'UTC'; set datestyle = 'ISO, YMD'; set client_encoding = 'UTF8';
-	set standard_conforming_strings = on; set jit = off; ` + process.Keepalives
+	set standard_conforming_strings = on; set extra_float_digits = 1; set intervalstyle = postgres; set bytea_output = hex;
+	set default_transaction_isolation = 'read committed'; set jit = off; ` + process.Keepalives
 
 // newerSettings need PostgreSQL 14, and the second some operating systems. It ends a killed client's statement.
 const newerSettings = `set idle_session_timeout = 0; set client_connection_check_interval = '1s'`

@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
+const untranslatable = "22P05"
+
 // session is a connection whose errors are fit to show.
 type session struct{ conn *pgx.Conn }
 
@@ -54,10 +56,12 @@ func (s session) explain(ctx context.Context, err error) error {
 		return ctx.Err()
 	case s.conn.IsClosed():
 		return fmt.Errorf("lost the connection to PostgreSQL; try again once the server is back: %w", err)
-	case errors.As(err, &refusal):
-		return serverError{refusal}
-	default:
+	case !errors.As(err, &refusal):
 		return err
+	case refusal.Code == untranslatable && s.conn.PgConn().ParameterStatus("server_encoding") != "UTF8":
+		return fmt.Errorf("%w; this database cannot hold all text: use one made with `create database … template template0 encoding 'UTF8'`", serverError{refusal})
+	default:
+		return serverError{refusal}
 	}
 }
 
