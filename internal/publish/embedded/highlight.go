@@ -3,6 +3,7 @@ package embedded
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -15,6 +16,9 @@ const (
 	highlightWords = 30
 	wordsBefore    = 8
 	ellipsis       = "…"
+	// A long text is looked through in stretches of about stretchBytes, which end at breaks: no word or compound has one.
+	stretchBytes = 1024
+	breaks       = " \n,，。"
 )
 
 // Highlight is a value that has words of the query, or the stretch of a long one around the first.
@@ -91,8 +95,56 @@ func (h *highlighter) find(text string) []word {
 	return words
 }
 
-func (h *highlighter) mark(text string) (fragments []Fragment) {
-	words := h.find(text)
+// mayMatch spares most of a long text being split into words.
+func (h *highlighter) mayMatch(text string) bool {
+	h.folded = h.folded[:0]
+	for at := 0; at < len(text); {
+		if end := h.fold(text, at); end > at {
+			at = end
+		} else {
+			_, size := utf8.DecodeRuneInString(text[at:])
+			at += size
+		}
+	}
+	for word := range h.words {
+		if word != "" && strings.Contains(asString(h.folded), word) {
+			return true
+		}
+	}
+	return false
+}
+
+// breakFrom returns the first place from at on where a text can be cut.
+func breakFrom(text string, at int) int {
+	if next := strings.IndexAny(text[min(at, len(text)):], breaks); next >= 0 {
+		return at + next
+	}
+	return len(text)
+}
+
+func (h *highlighter) mark(text string) []Fragment {
+	for start, end := 0, 0; start < len(text); start = end {
+		end = breakFrom(text, start+stretchBytes)
+		if stretch := text[start:end]; h.mayMatch(stretch) && slices.ContainsFunc(h.find(stretch), h.matches) {
+			return h.markAround(text, start, end)
+		}
+	}
+	return nil
+}
+
+// markAround widens the stretch with the first match until it has more words on each side than are shown.
+func (h *highlighter) markAround(text string, start, end int) []Fragment {
+	for reach := stretchBytes; ; reach *= 4 {
+		start, end = max(0, strings.LastIndexAny(text[:max(0, start-reach)], breaks)), breakFrom(text, end+reach)
+		words := h.find(text[start:end])
+		first := slices.IndexFunc(words, h.matches)
+		if (start == 0 || first > highlightWords) && (end == len(text) || len(words)-first > highlightWords) {
+			return h.excerpt(text[start:end], words)
+		}
+	}
+}
+
+func (h *highlighter) excerpt(text string, words []word) (fragments []Fragment) {
 	first := slices.IndexFunc(words, h.matches)
 	if first < 0 {
 		return nil

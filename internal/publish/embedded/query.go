@@ -72,9 +72,9 @@ type Hit struct {
 }
 
 // QueryError is a query that cannot be answered as it stands. Its message is for whoever asked.
-type QueryError struct{ message string }
+type QueryError struct{ Message string }
 
-func (e *QueryError) Error() string { return e.message }
+func (e *QueryError) Error() string { return e.Message }
 
 func refuse(format string, args ...any) error { return &QueryError{fmt.Sprintf(format, args...)} }
 
