@@ -36,6 +36,9 @@ func (o *Options) Validate() error {
 	if o.Graph != nil && (len(o.Embed) > 0 || len(o.ID) != 1) {
 		return o.At.Errorf("an index with graph needs one column as its id, the one that relationships refer to, and cannot have embed")
 	}
+	if o.PublicDigest() != "" && slices.ContainsFunc(slices.Concat(o.Search, o.Facets, []string{o.Title}), target.IsRID) {
+		return o.At.Errorf("the public is not shown _rid: leave it out of search, facets and title")
+	}
 	return o.Rows.Validate()
 }
 
@@ -125,7 +128,7 @@ func (o *Options) layout(fields []target.Field) (target.Layout, error) {
 
 // isProse tells the user's text from Millrace's own.
 func isProse(field target.Field) bool {
-	own := strings.Contains(field.Path, target.EntitiesKey+".") || strings.HasSuffix("."+field.Path, "._source")
+	own := strings.Contains(field.Path, target.EntitiesKey+".") || strings.HasSuffix("."+field.Path, "._source") || target.IsRID(field.Path)
 	return field.Type.Kind == schema.Text && !own
 }
 

@@ -42,7 +42,7 @@ func Stand(ledger *holdings.Ledger, o *Options, links []Link, stamps stamp.Stamp
 }
 
 func (o *Options) digest(links []Link) string {
-	return digest(o.Rows, o.ID, o.Graph, o.Search, o.Facets, o.Title, o.Date, o.Amount, links)
+	return digest(o.Rows, o.ID, o.Graph, o.Search, o.Facets, o.Title, o.Date, o.Amount, o.Public, links)
 }
 
 // moved reports whether any of the tables has a newer stamp than the ledger.

@@ -137,6 +137,7 @@ func attempt(ctx context.Context, request Request) (Result, error) {
 }
 
 // RequireTables returns a MissingError for the first of the tables that does not exist.
+// warehouse.Relations would miss materialized views.
 func RequireTables(ctx context.Context, q warehouse.Querier, stamps stamp.Stamps, tables ...string) error {
 	for _, name := range tables {
 		if _, stamped := stamps[assemble.Key(name)]; stamped {

@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/millrace/millrace/internal/schema"
+	"github.com/millrace/millrace/internal/warehouse"
 )
 
 const family = `from: d.filings
@@ -59,6 +62,8 @@ func TestWorkFollowsChange(t *testing.T) {
 		x.sync("+0 -1 !0")
 		x.define(family + "id: id\nfacets: [code]")
 		x.sync("+4002 -0 !0 rebuilt")
+		x.define(family + "id: id\nfacets: [code]\npublic: true")
+		x.sync("+4002 -0 !0 rebuilt")
 		x.engine.generation = ""
 		x.sync("+4002 -0 !0 rebuilt")
 
@@ -69,6 +74,25 @@ func TestWorkFollowsChange(t *testing.T) {
 			x.Resend = []string{"3"}
 			x.sync("+4002 -0 !0 rebuilt")
 		}
+	})
+}
+
+func TestAKeyCanBeRenamedOnceItIsIndexed(t *testing.T) {
+	onBothEngines(t, func(s *site) {
+		s.load(`{"id":1}`, `{"id":"a","city":"Oslo"}`)
+		s.index("from: d.clients\nid: id").sync("+1 -0 !0 rebuilt")
+		tx, err := s.pipe.Warehouse.Begin(s.Context())
+		s.must(err)
+		defer tx.Rollback()
+		s.must(tx.Define(s.Context(), warehouse.Table{Schema: "d", Name: "clients", Columns: []schema.Column{{Name: "code"}}}))
+	})
+}
+
+func TestAMaterializedViewCanBeIndexed(t *testing.T) {
+	onBothEngines(t, func(s *site) {
+		kind := map[string]string{"postgres": "materialized view", "duckdb": "view"}[s.pipe.Warehouse.Engine()]
+		s.exec("create schema m", "create "+kind+" m.v as select 1 as id")
+		s.index("from: m.v\nid: id").sync("+1 -0 !0 rebuilt")
 	})
 }
 

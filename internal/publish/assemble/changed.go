@@ -17,6 +17,9 @@ import (
 // maxChanged is the most IDs that are worth looking up, and holding in memory, rather than reading everything.
 const maxChanged = 250_000
 
+// lookupPrefix starts as the warehouse's own indexes do, so that a change of columns is not refused to spare a user's index.
+const lookupPrefix = "_millrace_publish"
+
 var (
 	errTooMany = errors.New("too many changes")
 	// outside finds what makes a condition depend on more than its row.
@@ -116,7 +119,7 @@ func (t *Tree) touched(ctx context.Context, q warehouse.Querier, n *node, since 
 func (t *Tree) Lookups(ctx context.Context, q warehouse.Querier) ([]string, error) {
 	var statements []string
 	add := func(table warehouse.Table, method, column string) {
-		name := schema.Quote(strings.Join([]string{"_publish", table.Name, "by", column}, "_"))
+		name := schema.Quote(strings.Join([]string{lookupPrefix, table.Name, "by", column}, "_"))
 		statements = append(statements, fmt.Sprintf("create index if not exists %s on %s using %s (%s)", name, table.SQL(), method, schema.Quote(column)))
 	}
 	for nodes := []*node{t.root}; len(nodes) > 0; nodes = append(nodes[1:], nodes[0].children...) {

@@ -23,7 +23,8 @@ func (l Layout) RestFinder() *RestFinder {
 	return f
 }
 
-// Each visits the strings of a document that no column's type describes. What it passes is valid during the visit only.
+// Each visits the strings of a document that no column's type describes, but for _rid.
+// What it passes is valid during the visit only.
 func (f *RestFinder) Each(document []byte, visit func(path []byte, text gjson.Result)) {
 	if f != nil {
 		f.walk(make([]byte, 0, 128), gjson.Parse(unsafe.String(unsafe.SliceData(document), len(document))), visit)
@@ -31,7 +32,7 @@ func (f *RestFinder) Each(document []byte, visit func(path []byte, text gjson.Re
 }
 
 func (f *RestFinder) walk(path []byte, value gjson.Result, visit func([]byte, gjson.Result)) {
-	if value.Type == gjson.String && !f.described[string(path)] {
+	if value.Type == gjson.String && !f.described[string(path)] && !IsRID(unsafe.String(unsafe.SliceData(path), len(path))) {
 		visit(path, value)
 	}
 	if value.Type != gjson.JSON {

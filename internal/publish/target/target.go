@@ -81,6 +81,12 @@ type Field struct {
 	Type schema.Type `json:"type"`
 }
 
+// IsRID reports whether a path leads to a record's _rid, which a flat embed gives a prefix.
+func IsRID(path string) bool {
+	before, found := strings.CutSuffix(strings.ToLower(path), "_rid")
+	return found && (before == "" || strings.HasSuffix(before, ".") || strings.HasSuffix(before, "_"))
+}
+
 // EntitiesKey is the member of an object that has the IDs of the entities which its columns name.
 const EntitiesKey = "_entities"
 
