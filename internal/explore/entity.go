@@ -191,7 +191,7 @@ func (v *View) occurs(e *Entity, spelling string) (bool, error) {
 			if role.Entity != e.Entity {
 				continue
 			}
-			if found, err := x.Together(role.IDField, e.ID, role.Field, spelling); found || err != nil {
+			if found, err := x.reader.Together(role.IDField, e.ID, role.Field, spelling); found || err != nil {
 				return found, err
 			}
 		}

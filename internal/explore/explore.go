@@ -78,7 +78,7 @@ func (v *View) open(declared *project.Index) (*Index, error) {
 	if err != nil {
 		return nil, fmt.Errorf("index %q: %w", declared.Name, err)
 	}
-	v.opened[declared.Name] = newIndex(declared, reader, layout)
+	v.opened[declared.Name] = newIndex(declared, reader, layout, !v.Operator)
 	return v.opened[declared.Name], nil
 }
 

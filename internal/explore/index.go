@@ -1,9 +1,8 @@
 package explore
 
 import (
-	"encoding/json"
-	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/millrace/millrace/internal/project"
@@ -13,14 +12,16 @@ import (
 	"github.com/millrace/millrace/internal/schema"
 )
 
-// Index is an open index. Its Reader has Search, Each and Totals, and belongs to the Explorer, which closes it.
+// Index is an open index. Its reader belongs to the Explorer, which closes it.
 type Index struct {
-	*embedded.Reader
 	Name   string
 	Layout target.Layout
 	// Title, Date and Amount are fields, or "".
 	Title, Date, Amount string
 	Roles               []Role
+
+	reader *embedded.Reader
+	public bool
 }
 
 // Role is a field that names an entity, such as a filing's client.
@@ -34,8 +35,11 @@ type Role struct {
 	amount string
 }
 
-func newIndex(declared *project.Index, reader *embedded.Reader, layout target.Layout) *Index {
-	x := &Index{Reader: reader, Name: declared.Name, Layout: layout}
+func newIndex(declared *project.Index, reader *embedded.Reader, layout target.Layout, public bool) *Index {
+	x := &Index{Name: declared.Name, Layout: layout, reader: reader, public: public}
+	if public {
+		x.Layout.Fields = slices.DeleteFunc(slices.Clone(layout.Fields), func(f target.Field) bool { return target.IsRID(f.Path) })
+	}
 	x.Title, x.Date, x.Amount = x.spelled(declared.Options.Title), x.measured(declared.Options.Date), x.measured(declared.Options.Amount)
 	if x.Title == "" && len(layout.Search) > 0 {
 		x.Title = layout.Search[0]
@@ -109,15 +113,6 @@ func (x *Index) About(entity, id string) (embedded.Filter, bool) {
 		return embedded.Filter{}, false
 	}
 	return embedded.Filter{Field: fields[0], Or: fields[1:], Values: []string{id}}, true
-}
-
-// Record returns a document, or ErrNotFound.
-func (x *Index) Record(id string) (json.RawMessage, error) {
-	document, err := x.Get(id)
-	if err == nil && document == nil {
-		err = fmt.Errorf("record %q: %w", id, ErrNotFound)
-	}
-	return document, err
 }
 
 // TitleOf names a document for people, by its ID if it has no title.

@@ -55,7 +55,7 @@ func (v *View) Appearances(ctx context.Context, x *Index, e *Entity, limit int) 
 			continue
 		}
 		q := embedded.Query{Filters: []embedded.Filter{{Field: role.IDField, Values: []string{e.ID}}}}
-		totals, err := x.Totals(ctx, q, nil, role.amount)
+		totals, err := x.reader.Totals(ctx, q, nil, role.amount)
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +74,7 @@ func (v *View) Appearances(ctx context.Context, x *Index, e *Entity, limit int) 
 			if other.amount == "" {
 				amount = ""
 			}
-			totals, err := x.Totals(ctx, q, []embedded.Group{{Field: other.IDField}}, amount)
+			totals, err := x.reader.Totals(ctx, q, []embedded.Group{{Field: other.IDField}}, amount)
 			if err != nil {
 				return nil, err
 			}
@@ -101,7 +101,7 @@ func (x *Index) years(ctx context.Context, q embedded.Query, amount string) (yea
 	if x.Date == "" {
 		return nil, nil
 	}
-	totals, err := x.Totals(ctx, q, []embedded.Group{{Field: x.Date, ByYear: true}}, amount)
+	totals, err := x.reader.Totals(ctx, q, []embedded.Group{{Field: x.Date, ByYear: true}}, amount)
 	for _, total := range totals {
 		if total.Values[0] != "" {
 			years = append(years, Year{total.Values[0], sumOf(total)})

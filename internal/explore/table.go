@@ -24,7 +24,7 @@ func (x *Index) Table(ctx context.Context, q embedded.Query) export.Result {
 	}
 	fields, row := embedded.NewFields(paths...), make([][]byte, len(paths))
 	table.Each = func(visit func([][]byte) error) error {
-		return x.Each(ctx, q, func(_ string, document []byte) error {
+		return x.each(ctx, q, func(document []byte) error {
 			for i, values := range fields.Values(document) {
 				if table.Columns[i].Type.Kind == schema.JSON {
 					values = appendJSON(nil, gjson.ParseBytes(document), paths[i])

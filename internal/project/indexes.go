@@ -55,7 +55,7 @@ func (l *loader) indexes(datasets []*Dataset) []*Index {
 			fileAt[to.Address()] = file.Value
 		}
 		l.checkIndex(&index.Options, datasets)
-		l.checkPublicKey(&index.Options, datasets)
+		l.checkPublicID(&index.Options, datasets)
 		indexes = append(indexes, index)
 	}
 	return indexes
@@ -73,28 +73,6 @@ func (l *loader) checkIndex(o *publish.Options, datasets []*Dataset) {
 	for _, name := range slices.Concat(o.Search, o.Facets, []string{o.Title, o.Date, o.Amount}) {
 		if name != "" && !strings.Contains(name, ".") {
 			l.checkNames(o.At, o.From, []string{name}, fields)
-		}
-	}
-}
-
-// checkPublicKey refuses to hide from the public what every document's _rid is an unsalted hash of.
-func (l *loader) checkPublicKey(o *publish.Options, datasets []*Dataset) {
-	if o.PublicDigest() == "" || len(o.Columns) == 0 {
-		return
-	}
-	from, shown := assemble.Table(o.From), slices.Concat(o.Columns, o.ID)
-	for _, dataset := range datasets {
-		for _, table := range dataset.Schema.Tables {
-			if table.Parent != "" || !hasName([]string{dataset.Schema.Name}, from.Schema) || !hasName([]string{table.Name}, from.Name) {
-				continue
-			}
-			for _, column := range table.Columns {
-				if (len(table.Key) == 0 || hasName(table.Key, column.Name)) && !hasName(shown, column.Name) {
-					l.problems.Addf(o.At, "this public index leaves out %q, but it could be guessed from _rid, which is a hash of it: "+
-						"add it to columns or, if it is private, index a model that has neither", column.Name)
-					break
-				}
-			}
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -91,14 +92,48 @@ func TestThePublicSeesOnlyPublicIndexes(t *testing.T) {
 	s.public(merged).lacks("Nightjar")
 }
 
-func TestAPublicIndexCannotHideTheKeyThatItsRidsGiveAway(t *testing.T) {
+func TestAPublicIDCannotBeAHashOfWhatIsHidden(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "")
-	s.Write("indexes/tips.yaml", "from: d.tips\ncolumns: [about]")
-	s.reload()
-	s.Write("indexes/tips.yaml", "from: d.tips\ncolumns: [about]\npublic: true")
-	if err := s.Project.Check(); err == nil || !strings.Contains(err.Error(), `leaves out "id"`) {
-		t.Errorf("the mistake is %v", err)
+	s.Write("datasets/e/dataset.yaml", "tables: {t: {columns: {a: text, b: text}}, kids: {parent: t, columns: {c: text}}}")
+	for index, want := range map[string]string{
+		"from: d.tips\ncolumns: [about]":                            `leaves out "id"`,
+		"from: d.tips\ncolumns: [about]\nid: about":                 "",
+		"from: d.tips\ncolumns: [id]":                               "",
+		"from: d.tips\nfacets: [_rid]":                              "not shown _rid",
+		"from: d.people":                                            "needs an id without _rid",
+		"from: models.tips\nid: [about, _rid]":                      "needs an id without _rid",
+		"from: e.t\ncolumns: [a]":                                   `leaves out "b"`,
+		"from: e.t":                                                 `leaves out "kids"`,
+		"from: e.t\nembed: {k: {from: e.kids, join: {_rid: _rid}}}": "",
+	} {
+		s.Write("indexes/tips.yaml", index+"\npublic: true")
+		if err := s.Project.Check(); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v, want %q", index, err, want)
+		}
+	}
+}
+
+func TestThePublicGetsNoRID(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "")
+	s.Write("models/told.sql", "select _rid, about from d.tips where id = '4'")
+	const index = "from: models.told\nid: about\nembed: {again: {from: models.told, join: {about: about}}, flat: {from: models.told, join: {about: about}, as: flat}}\n"
+	s.Write("indexes/tips.yaml", index)
+	s.run()
+	s.Write("indexes/tips.yaml", index+"public: true")
+	s.run()
+
+	const record, table = "/records/tips/Unlisted%20Mining%20Corp", "/search.csv?index=tips"
+	rid := regexp.MustCompile(`[0-9a-f-]{36}`).FindString(s.get(table).Body.String())
+	s.get(record).has("Versions")
+	s.get("/search?index=tips&filter=again._rid=" + rid).has("1 record")
+	for _, address := range []string{record, table, "/search?index=tips"} {
+		s.public(address).has("Unlisted").lacks(rid, "_rid")
+	}
+	for _, field := range []string{"_rid", "again._rid", "flat__rid"} {
+		s.ask("/search?index=tips&filter="+field+"="+rid, false, http.StatusBadRequest)
+		s.ask(table+"&sort="+field, false, http.StatusBadRequest)
 	}
 }
 

@@ -91,7 +91,7 @@ func (v visit) record() error {
 func readObject(x *explore.Index, value gjson.Result, within string, depth int) (o object) {
 	for key, member := range value.ForEach {
 		path := within + key.Str
-		if path == "_rid" || slices.ContainsFunc(x.Roles, func(role explore.Role) bool { return strings.HasPrefix(role.IDField, path+".") && isLinks(key.Str) }) {
+		if target.IsRID(path) || slices.ContainsFunc(x.Roles, func(role explore.Role) bool { return strings.HasPrefix(role.IDField, path+".") && isLinks(key.Str) }) {
 			continue
 		}
 		items := member.Array()
