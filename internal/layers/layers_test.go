@@ -27,14 +27,14 @@ var layers = []string{
 	"explore scaffold",
 	"project watch",
 	"entity history publish",
-	"load",
+	"listing load",
 	"catalog infer ledger quality",
 	"archive export mapping model read redact",
 	"fetch",
 	"format stamp",
 	"alert dom jinja warehouse",
 	"bucket config state",
-	"container delivery demo drill filelock frozen process progress record schema scratch spread stall testenv timetable xpath",
+	"container delivery demo drill filelock frozen httptime process progress record schema scratch spread stall testenv timetable xpath",
 	"figure",
 	"clients events examples",
 }
@@ -42,7 +42,7 @@ var layers = []string{
 // offered are the packages below a component's top that other components may import. The rest are its internals.
 var offered = strings.Fields(`
 	collect/segment
-	fetch/fetchers
+	fetch/fetchers fetch/scrub
 	format/charset format/formats format/table
 	mapping/clean mapping/convert
 	model/artifacts model/build model/parse model/render model/selection
@@ -52,7 +52,6 @@ var offered = strings.Fields(`
 
 // exceptions break the rules above, each for its reason.
 var exceptions = map[string]string{
-	"alert fetch/httpclient":            "Retry-After is parsed in one place",
 	"collect/collecttest format/events": "clients' tests read what they sent as a run would",
 	"export format/sheet/xlsx":          "the letters of a workbook's columns",
 	"fetch/api format/json":             "paging paths are written as the format's selectors are",
