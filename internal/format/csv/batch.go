@@ -94,6 +94,8 @@ type batch struct {
 	row      table.Row
 	// open says that the record has no line end.
 	open bool
+	// refusal fails the whole document.
+	refusal error
 }
 
 // Each implements format.Batch.
@@ -115,8 +117,11 @@ func (b *batch) Each(visit func(*format.Record)) error {
 			b.record = format.Record{Shape: shape, Position: place.line, Raw: raw, Context: context, Parse: parse}
 			visit(&b.record)
 		}
+		if b.refusal != nil {
+			break
+		}
 	}
-	return nil
+	return b.refusal
 }
 
 // ListFields implements format.FieldLister.
@@ -137,7 +142,7 @@ func (b *batch) isRecord(raw []byte) bool {
 
 func (b *batch) parse() (format.Node, error) {
 	cells, stray := b.splitter.split(b.record.Raw)
-	b.row.Cells = cells
+	b.row.Cells, b.refusal = cells, b.document.binding.CheckOrder(b.record.Position, cells)
 	err := b.document.binding.Read(&b.row, b.record.Shape, b.open)
 	if stray != none {
 		b.row.Cells, err = cells[:min(stray, len(b.row.Cells))], b.strayError(stray)

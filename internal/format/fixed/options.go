@@ -5,11 +5,11 @@ package fixed
 
 import (
 	"errors"
-	"regexp"
 
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/format/charset"
+	"github.com/millrace/millrace/internal/format/table"
 )
 
 // Options is the `fixed` format.
@@ -27,19 +27,8 @@ func (o Options) Validate() error {
 	if o.Length < 0 || o.Length > format.MaxRecordBytes || o.Skip < 0 {
 		return errors.New("`length` and `skip` cannot be negative, and `length` is at most 64 MiB")
 	}
-	_, err := o.footer()
+	_, err := table.Footer(o.Until)
 	return err
-}
-
-func (o Options) footer() (*regexp.Regexp, error) {
-	if o.Until.IsZero() {
-		return nil, nil
-	}
-	pattern, err := regexp.Compile(o.Until.Value)
-	if err != nil {
-		return nil, o.Until.At.Errorf("`until` is not a regular expression: %v", err)
-	}
-	return pattern, nil
 }
 
 // CutsBlocks implements format.BlockCutter.
@@ -51,7 +40,7 @@ func (o Options) Compile(roots []*format.Shape) (format.Reader, error) {
 		return nil, err
 	}
 	r := &reader{options: o}
-	r.until, _ = o.footer() // Validate has checked it.
+	r.until, _ = table.Footer(o.Until) // Validate has checked it.
 	for _, root := range roots {
 		compiled, err := r.compile(root, nil)
 		if err != nil {

@@ -81,6 +81,9 @@ func (b *tableBatch) Each(visit func(*format.Record)) error {
 				break
 			}
 			passed := r.kind == bannerRow || r.kind == footRow
+			if err := t.binding.CheckOrder(int64(before+i+1), b.cells); err != nil && !passed {
+				return err
+			}
 			if !passed && !b.isRecord(t, r) {
 				continue
 			}

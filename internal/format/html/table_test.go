@@ -42,6 +42,7 @@ func TestTables(t *testing.T) {
 	expect(t, read(t, o, plain+"<table><tr><td>5<td>6</table>", ab), "!!table 2 of the 2…")
 	expect(t, read(t, o, "<table><tr><th>A<th>B<tr><td>1<td>2<td>3</table>", ab), "!the row has 3 cells, but the header has 2…")
 	expect(t, read(t, o, "<table><thead><tr><th>A<th>B<tr><td>1<td>2</table>", ab), "1,2")
+	expect(t, read(t, o, "<table><tr><th>A<th>B<tr><th>B<th>A<td><tr><td>2<td>1</table>", ab), "!!there is a second header at row 2…")
 	o.Until.Value = "^End"
 	expect(t, read(t, o, plain, ab), "1,2")
 	o.Header, o.Fields = []table.HeaderRow{table.NoHeader}, []string{"B", "A"}

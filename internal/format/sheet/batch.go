@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,7 +35,7 @@ func (b *batch) Each(visit func(*format.Record)) error {
 		if number <= b.binding.LastRow || !b.binding.IsRecord(cells) {
 			return nil
 		}
-		if err := checkSize(number, cells); err != nil {
+		if err := cmp.Or(checkSize(number, cells), b.binding.CheckOrder(int64(number), cells)); err != nil {
 			return err
 		}
 		// The line does not tell the number 1.5 from the text 1.5, which a source may read differently.

@@ -185,3 +185,9 @@ func FuzzSheet(f *testing.F) {
 		}
 	})
 }
+
+func TestASecondHeaderInAnotherOrderFails(t *testing.T) {
+	if got := load(Options{}, workbook("", grid("id,name|1,Ann|Name,ID|Bob,2")), "id", "name"); !strings.Contains(got, "second header at row 3") {
+		t.Errorf("got %s", got)
+	}
+}

@@ -28,10 +28,12 @@ type Binding struct {
 	fields [][]int
 	header header
 	omit   *regexp.Regexp
+
+	vocabulary *vocabulary
 }
 
 func newBinding(m match) *Binding {
-	b := &Binding{Header: m.rows, LastRow: m.lastRow, Width: len(m.names), Found: m.found, fields: m.fields, header: m.header}
+	b := &Binding{Header: m.rows, LastRow: m.lastRow, Width: len(m.names), Found: m.found, fields: m.fields, header: m.header, vocabulary: newVocabulary(m.rows)}
 	for field, name := range m.names {
 		if name.exact != "" || m.rows == nil {
 			b.needed = field + 1
@@ -48,7 +50,11 @@ func (b *Binding) Shapes() int { return len(b.fields) }
 
 // Context hashes the binding, with whatever else the format's reading of a row depends on.
 func (b *Binding) Context(dialect string) uint64 {
-	return xxh3.HashString(fmt.Sprint(b.fields, b.Width, b.needed, b.Ragged, b.omit, dialect))
+	omit := ""
+	if b.omit != nil {
+		omit = b.omit.String()
+	}
+	return xxh3.HashString(fmt.Sprintf("%v %d %d %t %q %s", b.fields, b.Width, b.needed, b.Ragged, omit, dialect))
 }
 
 // ListFields implements format.FieldLister, for a Batch to call. A field with no name is listed only if it is read.

@@ -72,7 +72,7 @@ func (o Options) Validate() error {
 	if _, err := o.omitted(); err != nil {
 		return err
 	}
-	_, err := o.footer()
+	_, err := Footer(o.Until)
 	return err
 }
 
@@ -95,13 +95,14 @@ func (o Options) omitted() (*regexp.Regexp, error) {
 
 func (o Options) headless() bool { return len(o.Header) == 1 && o.Header[0] == NoHeader }
 
-func (o Options) footer() (*regexp.Regexp, error) {
-	if o.Until.IsZero() {
+// Footer compiles `until`, and gives nil if there is none.
+func Footer(until config.Text) (*regexp.Regexp, error) {
+	if until.IsZero() {
 		return nil, nil
 	}
-	pattern, err := regexp.Compile(o.Until.Value)
+	pattern, err := regexp.Compile(until.Value)
 	if err != nil {
-		return nil, o.Until.At.Errorf("`until` is not a regular expression: %v", err)
+		return nil, until.At.Errorf("`until` is not a regular expression: %v", err)
 	}
 	return pattern, nil
 }

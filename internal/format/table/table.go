@@ -27,7 +27,7 @@ func Compile(options Options, roots []*format.Shape) (*Table, error) {
 	}
 	t := &Table{options: options}
 	// Validate has compiled both.
-	t.until, _ = options.footer()
+	t.until, _ = Footer(options.Until)
 	t.omit, _ = options.omitted()
 	for _, root := range roots {
 		if each := root.Each; each.Path != "" || len(each.Match) > 0 || each.From != "" {
