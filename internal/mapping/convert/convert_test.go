@@ -23,8 +23,13 @@ func converter(t testing.TB, spec string) *Converter {
 	case setting == ",":
 		c.DecimalComma = true
 	case strings.Contains(setting, "%"):
-		c.Layouts = make([]Layout, 1)
-		c.Layouts[0], err = ParseLayout(setting)
+		for text := range strings.SplitSeq(setting, "|") {
+			layout, err := ParseLayout(text)
+			if err != nil {
+				t.Fatal(err)
+			}
+			c.Layouts = append(c.Layouts, layout)
+		}
 	case setting != "":
 		c.Zone, err = time.LoadLocation(setting)
 	}
@@ -63,6 +68,9 @@ func TestConversion(t *testing.T) {
 			"4-MAR-2020", "2020-03-04", "04MAR2020", "2020-03-04", "Sept. 1st, 2020", "2020-09-01", "Wednesday, 4th of March 2020", "2020-03-04",
 			"1969-12-31T00:00:00Z", "1969-12-31", "3 August 2020", "2020-08-03", "03/04/2020", `!"%m/%d/%Y" or "%d/%m/%Y"`, "4-Mar-20", `!"%d-%b-%y"`, "March 2020", "!`format`",
 			"2021-02-29", "!not a real", "0000-00-00", "!not a real", "2020-03-04 10:00", "!time of day", "2020-03/04", "!`format`",
+		},
+		"date|%m/%d/%Y|%d/%m/%Y": {
+			"03/04/2020", "!two layouts", "4/4/2020", "2020-04-04", "25/3/2020", "2020-03-25", "3/25/2020", "2020-03-25", "25/25/2020", "!not a real",
 		},
 		"date|%m/%d/%y":       {"3/4/68", "2068-03-04", "03/04/69", "1969-03-04", "13/4/20", "!not a real", "3/4/2020", "!`format`", "May 18, 2012", `!add "%b %d, %Y"`},
 		"date|%Y%m%d":         {"20201101", "2020-11-01", "2020111", "!`format`"},

@@ -18,6 +18,7 @@ var (
 	errNeedsFormat = errors.New("is not a date in ISO order or with a month's name and a full year: give its layout in `format`, such as \"%m/%d/%Y\"")
 	errSerial      = errors.New("is a number, not a date: if it is a spreadsheet's count of days, set `format: serial`")
 	errLayout      = errors.New("does not fit the column's `format`")
+	errTwoLayouts  = errors.New("fits two layouts in `format`, as different dates: keep one, or choose by document with date(text, layout) in `expr`")
 	errCalendar    = errors.New("is not a real date or time: check `format`, or if it means empty, list it in `nulls`")
 	errTimeOfDay   = errors.New("has a time of day: declare the column as a timestamp, or drop the time by spelling it out in `format`")
 	errHasOffset   = errors.New("has an offset: declare the column as timestamptz, or set `timezone` to the zone to keep it in")
@@ -62,16 +63,25 @@ func (c *Converter) Moment(text []byte, kind format.Kind) (Moment, error) {
 		}
 		return Moment{}, errNeedsFormat
 	}
-	err := errLayout
+	return c.inLayouts(text)
+}
+
+// inLayouts tries every layout, since their order says nothing of which one the publisher meant.
+func (c *Converter) inLayouts(text []byte) (found Moment, err error) {
+	err = errLayout
 	for _, layout := range c.Layouts {
-		if s := (scanner{rest: text}); s.follow(layout) {
-			var m Moment
-			if m, err = s.moment(); err == nil {
-				return m, nil
-			}
+		s := scanner{rest: text}
+		if !s.follow(layout) {
+			continue
+		}
+		switch m, misfit := s.moment(); {
+		case err != nil:
+			found, err = m, misfit
+		case misfit == nil && (m.Wall != found.Wall || m.Offset != found.Offset):
+			return Moment{}, errTwoLayouts
 		}
 	}
-	return Moment{}, err
+	return found, err
 }
 
 // Instant returns m in microseconds since 1970-01-01 UTC.
