@@ -6,6 +6,12 @@ type Surveyor interface {
 	Survey(in Input) (*Survey, error)
 }
 
+// TreeSurveyor is implemented by a Surveyor whose documents may hold several kinds of record.
+type TreeSurveyor interface {
+	// SurveyEach is Survey, with the records that a person has named by a plain path. Without one it chooses.
+	SurveyEach(in Input, each string) (*Survey, error)
+}
+
 // RowLister is implemented by a Format whose documents are grids of cells.
 type RowLister interface {
 	// Rows yields every row as it is written, titles and header included, and nil for an empty line. The caller may keep them.

@@ -21,6 +21,8 @@ var (
 	// codeName is for columns whose next file may bring the leading zero that this one lacks.
 	codeName  = regexp.MustCompile(`(^|_)(zip|zip[459]|zip_?code|post(al)?_?code|plz|(tele)?phone|fax|ssn|ein|fips)(_(number|no|num|code))?$`)
 	moneyName = regexp.MustCompile(`(^|_)(amount|amt|price|cost|fee|total|salary|balance|revenue|payment|paid)s?(_|$)`)
+	// notAmountName is for a number that only has to do with money, such as payment_no.
+	notAmountName = regexp.MustCompile(`_(id|no|num|number|code|type|count|year)$`)
 )
 
 // conventions are what the whole document, or a person, says about a column.
@@ -30,6 +32,7 @@ type conventions struct {
 	mark      string
 	markKnown bool
 	key       bool
+	xml       bool
 }
 
 func (c *Column) choose(rules conventions) {
@@ -66,7 +69,7 @@ func (c *Column) chooseNumber(rules conventions) {
 	if rules.mark == "," {
 		n, other = other, n
 	}
-	money := n.currency != 0 || moneyName.MatchString(c.Name)
+	money := n.currency != 0 || moneyName.MatchString(c.Name) && !notAmountName.MatchString(c.Name)
 	switch {
 	case !n.all():
 		c.Remark = fmt.Sprintf("%q has another decimal separator than the file's other numbers", n.misfit.text)

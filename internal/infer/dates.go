@@ -22,6 +22,8 @@ const (
 	compactMonthFirst
 	compactDayFirst
 	shortYear
+	// zonedDay is XML Schema's date, which may end in an offset.
+	zonedDay
 	calendarCount
 )
 
@@ -33,6 +35,8 @@ type calendar struct {
 	converters []convert.Converter
 	// compact dates are eight digits and nothing else.
 	compact bool
+	// zoned dates have an offset and no time, which leaves them dates.
+	zoned bool
 }
 
 func newCalendars() *calendars {
@@ -51,6 +55,9 @@ func newCalendars() *calendars {
 		dayFirst:     spell("%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%Y-%m-%d", "%d %b %Y", "%d-%b-%Y"),
 		shortYear:    spell("%m/%d/%y", "%d/%m/%y", "%d-%b-%y", "%d %b %y", "%d.%m.%y", "%m/%d/%Y"),
 	}
+	all[zonedDay].zoned = true
+	all[zonedDay].add("%Y-%m-%d")
+	all[zonedDay].add("%Y-%m-%d%z")
 	for i, layout := range []string{"%Y%m%d", "%m%d%Y", "%d%m%Y"} {
 		all[compactYearFirst+i].compact = true
 		all[compactYearFirst+i].add(layout)
@@ -77,7 +84,7 @@ type dates struct {
 func (d *dates) add(text []byte, kind format.Kind, at int64, c *calendar) {
 	const compactBytes = len("20060102")
 	eightDigits := len(text) == compactBytes && !slices.ContainsFunc(text, func(b byte) bool { return b-'0' > 9 })
-	if eightDigits == c.compact && len(text) >= len("1/2/06") && (len(c.converters) == 1 || hasDateParts(text)) {
+	if eightDigits == c.compact && (!c.zoned || isSchemaDate(text)) && len(text) >= len("1/2/06") && (len(c.converters) == 1 || hasDateParts(text)) {
 		for i := range c.converters {
 			if m, err := c.converters[i].Moment(text, kind); err == nil && plausible(m, c.compact) {
 				d.fits++
@@ -87,7 +94,7 @@ func (d *dates) add(text []byte, kind format.Kind, at int64, c *calendar) {
 				if m.HasClock {
 					d.clocks++
 				}
-				if m.HasOffset {
+				if m.HasOffset && !c.zoned {
 					d.offsets++
 				}
 				return
@@ -95,6 +102,12 @@ func (d *dates) add(text []byte, kind format.Kind, at int64, c *calendar) {
 		}
 	}
 	d.count(false, text, at)
+}
+
+var schemaDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d(Z|[-+](0\d|1[0-4]):(00|30|45))?$`)
+
+func isSchemaDate(text []byte) bool {
+	return len(text) >= len(time.DateOnly) && text[4] == '-' && (len(text) == len(time.DateOnly) || schemaDate.Match(text))
 }
 
 // hasDateParts spares most names and amounts a trial of every layout: a date has three numbers, or two and a month's name.
@@ -181,6 +194,8 @@ func (c *Column) chooseDate(rules conventions) bool {
 	case len(fitting) > 1 && line(fitting[0]) != line(fitting[1]):
 		c.Remark = fmt.Sprintf("dates such as %q can be read two ways: %s and add %s or %s",
 			c.seen.first.text, declare, line(fitting[0]), line(fitting[1]))
+	case fitting[0] == zonedDay && !rules.xml:
+		c.Remark = fmt.Sprintf("a date is followed by an offset or a time: if it is an offset, %s and add %s", declare, line(zonedDay))
 	case seen.offsets > 0 && seen.offsets < seen.fits:
 		c.Remark = "only some times have an offset: " + declare + " and set the source's timezone"
 	default:

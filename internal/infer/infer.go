@@ -29,6 +29,8 @@ type Document struct {
 // Hints are what a person has said about a document. All are optional.
 type Hints struct {
 	Layout
+	// Each names the element or the array that holds the records.
+	Each string
 	// Decimal is "." or ",".
 	Decimal string
 	// Dates is "mdy" or "dmy".

@@ -49,6 +49,7 @@ func TestTypes(t *testing.T) {
 		"n|03/25/20|03/26/20":                 "text",
 		"n|2020-02-30|2020-01-01":             "text",
 		"n|4 March 2020|2020-01-01":           "date",
+		"n|2015-04-14-04:00|2015-04-14-09:30": "text",
 		"n|20200304|20200305":                 "integer",
 		"filed_date|20200304|20200325":        "date %Y%m%d",
 		"filed_date|03042020|04032020":        "text",
@@ -62,6 +63,18 @@ func TestTypes(t *testing.T) {
 		got := found.Root.Columns[1]
 		if spelled := strings.TrimSpace(got.Type.String() + " " + strings.Join(got.Formats, " ")); spelled != want {
 			t.Errorf("%s: got %s (%s), want %s", column, spelled, got.Remark, want)
+		}
+	}
+}
+
+func TestOnlyAnAmountMayLaterHaveCents(t *testing.T) {
+	found, err := readText(t, "fee,payment_no,fee_id\n5,1001,7\n6,1002,8\n", Hints{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, column := range found.Root.Columns {
+		if strings.Contains(column.Remark, "cents") != (column.Name == "fee") {
+			t.Errorf("%s has the remark %q", column.Name, column.Remark)
 		}
 	}
 }
@@ -166,6 +179,56 @@ func TestAnyNameIsDistinctAndQuotedSafely(t *testing.T) {
 		line := fmt.Sprintf("{%s: %s}", QuoteTemplate(column.Name), Quote(fields[i].Name))
 		if err := config.Decode("", []byte(line), &decoded, config.Env{}); err != nil || decoded[0].Key != column.Name || decoded[0].Value != fields[i].Name {
 			t.Errorf("%s reads back as %v, %v", line, decoded, err)
+		}
+	}
+}
+
+func TestXMLSchemaDates(t *testing.T) {
+	for values, want := range map[string]string{
+		"2015-04-14-04:00 2015-04-15Z 2015-04-16": "date[%Y-%m-%d %Y-%m-%d%z]",
+		"2015-04-14+05:30 2015-04-15+05:30":       "date[%Y-%m-%d%z]",
+		"2015-04-14 2015-04-15":                   "date[]",
+		"2015-04-14-0001 2015-04-14-0002":         "text[]",
+		"2015-04-14-04:00 2015-04-14-09:17":       "text[]",
+	} {
+		found, err := readText(t, "<r><a on='"+strings.ReplaceAll(values, " ", "'/><a on='")+"'/></r>", Hints{})
+		if err != nil {
+			t.Fatal(values, err)
+		}
+		if on := found.Root.Columns[0]; fmt.Sprintf("%s%v", on.Type, on.Formats) != want {
+			t.Errorf("%s: got %s %v, want %s", values, on.Type, on.Formats, want)
+		}
+	}
+}
+
+func TestEach(t *testing.T) {
+	const (
+		xml  = `<x:r xmlns:x="u"><big a="1"/><big a="2"/><big a="3"/><old><x:firm b="1"/></old><new><x:firm c="2"/></new></x:r>`
+		json = `{"data": [{"a": 1, "tags": [{"b": 1}, {"b": 2}]}, {"a": 2, "tags": [{"c": 3}]}], "meta": {"firms": {"x": {"d": 1}}}}`
+	)
+	for _, c := range []struct{ text, each, want string }{
+		{xml, "x:firm", "2 rows: b c"},
+		{xml, "new/firm", "1 rows: c"},
+		{xml, "/r/old/firm", "1 rows: b"},
+		{xml, "firms", `did you mean "firm"`},
+		{json, "data.tags", "3 rows: b c"},
+		{json, "data.*.tags.*", "3 rows: b c"},
+		{json, "meta.firms.*", "1 rows: key d"},
+		{json, "meta.firms.x", "1 rows: d"},
+		{json, ".", "1 rows: meta_firms_x_d"},
+		{json, "date", `did you mean "data"`},
+		{"a,b\n1,2\n", "a", "for XML and JSON"},
+	} {
+		found, err := readText(t, c.text, Hints{Each: c.each})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(found.Root.Rows, " rows:")
+			for _, column := range found.Root.Columns {
+				got += " " + column.Name
+			}
+		}
+		if got != c.want && (err == nil || !strings.Contains(got, c.want)) {
+			t.Errorf("%s: got %s, want %s", c.each, got, c.want)
 		}
 	}
 }

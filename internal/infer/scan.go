@@ -250,7 +250,7 @@ func (s *scan) chooseTypes() {
 		for _, column := range table.Columns {
 			column.choose(conventions{
 				calendars: s.calendars, dates: s.hints.Dates, mark: cmp.Or(mark, "."), markKnown: mark != "" && !disputed,
-				key: table == s.result.Root && slices.Contains(s.result.Key, column.Name),
+				key: table == s.result.Root && slices.Contains(s.result.Key, column.Name), xml: s.result.Format == "xml",
 			})
 		}
 	}

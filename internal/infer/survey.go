@@ -43,7 +43,7 @@ func survey(ctx context.Context, doc Document, hints Hints) (*group, error) {
 		if found.err == nil {
 			counted := &countingReader{Reader: member.Body}
 			buffer.Reset(counted)
-			found.err = found.survey(doc, buffer)
+			found.err = found.survey(doc, buffer, hints.Each)
 			found.bytes = counted.bytes
 		}
 		if found.err == nil {
@@ -72,7 +72,7 @@ func (r *countingReader) Read(to []byte) (int, error) {
 	return n, err
 }
 
-func (g *group) survey(doc Document, body *bufio.Reader) error {
+func (g *group) survey(doc Document, body *bufio.Reader, each string) error {
 	head, err := body.Peek(sniffBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
@@ -94,7 +94,13 @@ func (g *group) survey(doc Document, body *bufio.Reader) error {
 	if !ok {
 		return errFixedWidth
 	}
-	found, err := surveyor.Survey(format.Input{Body: body, Name: name, Charset: doc.Charset, TempDir: doc.TempDir})
+	look := surveyor.Survey
+	if tree, ok := surveyor.(format.TreeSurveyor); ok {
+		look = func(in format.Input) (*format.Survey, error) { return tree.SurveyEach(in, each) }
+	} else if each != "" {
+		return config.Errorf("--each is for XML and JSON, and %s is read as %s", name, g.Format)
+	}
+	found, err := look(format.Input{Body: body, Name: name, Charset: doc.Charset, TempDir: doc.TempDir})
 	if err != nil {
 		return advise(err)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/millrace/millrace/internal/filelock"
 	"github.com/millrace/millrace/internal/format/formats"
 	"github.com/millrace/millrace/internal/infer"
+	"github.com/millrace/millrace/internal/mapping"
 	"github.com/millrace/millrace/internal/project"
 	"github.com/millrace/millrace/internal/schema"
 )
@@ -63,7 +64,7 @@ func Write(ctx context.Context, r Request) (*Outcome, error) {
 	if err := w.look(); err != nil {
 		return nil, err
 	}
-	if source := w.earlierSource(nil); source != nil && r.Hints.Members == "" && len(r.Hints.Settings) == 0 {
+	if source := w.earlierSource(nil, ""); source != nil && r.Hints.Members == "" && r.Hints.Each == "" && len(r.Hints.Settings) == 0 {
 		return w.outcome(source), nil
 	}
 	doc, err := r.Origin.document(ctx)
@@ -157,10 +158,13 @@ func (w *writer) declared(table string) *schema.Table {
 }
 
 // earlierSource finds the source that loads the document into the table already: if a layout is given, the same part of it.
-func (w *writer) earlierSource(layout *formats.Options) *project.Source {
+func (w *writer) earlierSource(layout *formats.Options, each string) *project.Source {
 	for _, source := range w.existing.Sources {
 		for i, feed := range source.Definition.Feeds {
-			_, fills := feed.Mapping.Tables.Get(w.table)
+			mappings, fills := feed.Mapping.Tables.Get(w.table)
+			if layout != nil && w.Hints.Each != "" {
+				fills = slices.ContainsFunc(mappings, func(m mapping.Table) bool { return m.Each.Path == each || m.Each.Path == w.Hints.Each })
+			}
 			if fills && w.Origin.fetchedBy(source.Fetchers[i]) && (layout == nil || partOf(*layout) == partOf(feed.Format)) {
 				return source
 			}
@@ -200,7 +204,7 @@ func (w *writer) write(ctx context.Context, found *infer.Result) (*Outcome, erro
 	if err != nil {
 		return nil, err
 	}
-	if source := w.earlierSource(&layout); source != nil {
+	if source := w.earlierSource(&layout, found.Root.Each.Path); source != nil {
 		return w.outcome(source), nil
 	}
 	tables, err := w.place(found)

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"sync"
@@ -64,6 +65,26 @@ func (s *sketch) anyMember() *sketch {
 	all := &sketch{}
 	for _, key := range s.keys {
 		all.merge(s.members[key])
+	}
+	return all
+}
+
+// spread sums up the arrays' elements, and the values that are not arrays.
+func (s *sketch) spread() *sketch {
+	all, lone := &sketch{}, *s
+	lone.arrays, lone.element, lone.longest = 0, nil, 0
+	all.merge(s.elements())
+	all.merge(&lone)
+	return all
+}
+
+// under sums up the values at a key, which is also looked for through arrays.
+func (s *sketch) under(key string) *sketch {
+	all := &sketch{}
+	for ; s != nil; s = s.element {
+		if m := cmp.Or(s.members[key], s.merged); m != nil {
+			all.merge(m)
+		}
 	}
 	return all
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/format/table"
 )
@@ -35,7 +36,10 @@ func (s *surveyor) takeValue() error {
 }
 
 // Survey implements format.Surveyor.
-func (o Options) Survey(in format.Input) (*format.Survey, error) {
+func (o Options) Survey(in format.Input) (*format.Survey, error) { return o.SurveyEach(in, "") }
+
+// SurveyEach implements format.TreeSurveyor.
+func (o Options) SurveyEach(in format.Input, each string) (*format.Survey, error) {
 	d, err := openDocument(in, o.Encoding, format.BatchBytes, format.MaxRecordBytes)
 	if err != nil {
 		return nil, err
@@ -45,6 +49,12 @@ func (o Options) Survey(in format.Input) (*format.Survey, error) {
 		return nil, err
 	}
 	records, others := findRecords(&s.top)
+	if each != "" {
+		if records, err = followEach(&s.top, each); err != nil {
+			return nil, err
+		}
+		others = nil
+	}
 	survey := &format.Survey{Root: outline(records.rows, 0)}
 	survey.Root.Name, survey.Root.Each.Path = records.name, records.path
 	if records.keyed {
@@ -53,7 +63,7 @@ func (o Options) Survey(in format.Input) (*format.Survey, error) {
 	if o.Encoding != "" {
 		survey.Settings = []format.Setting{{Key: "encoding", Value: string(o.Encoding)}}
 	}
-	if records.path != "" && records.path != "*" && records.path != topValue {
+	if records.path != "" && records.path != "." && records.path != "*" && records.path != topValue {
 		survey.Notes = append(survey.Notes, fmt.Sprintf("The records are those in %s. What surrounds them is not read.", records.path))
 	}
 	for _, other := range others {
@@ -83,6 +93,41 @@ func findRecords(top *sketch) (records list, others []list) {
 	return lists[0], slices.DeleteFunc(lists[1:], func(l list) bool { return l.rows.count() == 0 })
 }
 
+// followEach finds the records that a root table with this `each` would read.
+func followEach(top *sketch, each string) (list, error) {
+	found := list{path: each, rows: top}
+	if each == topValue {
+		return found, nil
+	}
+	steps, err := parsePath(config.Text{Value: each})
+	if err != nil {
+		return list{}, err
+	}
+	for _, step := range steps {
+		from := found.rows
+		found.keyed = step.all && from.objects > 0
+		switch {
+		case found.keyed:
+			found.rows = from.anyMember()
+		case step.all, step.index != none && from.arrays > 0:
+			found.rows = from.elements()
+		default:
+			found.name, found.rows = step.key, from.under(step.key)
+		}
+	}
+	if found.rows.objects+found.rows.arrays == 0 && (!endsInStar(steps) || found.rows.count() == 0) {
+		var known []string
+		for _, l := range listsIn(top, "", "") {
+			known = append(known, cmp.Or(l.path, "."))
+		}
+		return list{}, fmt.Errorf("there is no array or object at %s: %s", each, config.Hint(each, known))
+	}
+	if found.rows.arrays > 0 && !endsInStar(steps) {
+		found.rows = found.rows.spread()
+	}
+	return found, nil
+}
+
 func findInArrays(top *sketch) list {
 	items := top.elements()
 	switch {
@@ -92,11 +137,7 @@ func findInArrays(top *sketch) list {
 		// A page's description, and then its records.
 		return list{path: "1", rows: items.element}
 	}
-	rows, lone := &sketch{}, *top
-	lone.arrays, lone.element, lone.longest = 0, nil, 0
-	rows.merge(items)
-	rows.merge(&lone)
-	return list{rows: rows}
+	return list{rows: top.spread()}
 }
 
 // rank puts first a list with records, and then one under a usual name.

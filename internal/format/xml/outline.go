@@ -6,12 +6,16 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/format/table"
 )
 
 // Survey implements format.Surveyor.
-func (o Options) Survey(in format.Input) (*format.Survey, error) {
+func (o Options) Survey(in format.Input) (*format.Survey, error) { return o.SurveyEach(in, "") }
+
+// SurveyEach implements format.TreeSurveyor.
+func (o Options) SurveyEach(in format.Input, each string) (*format.Survey, error) {
 	w, err := (&reader{encoding: o.Encoding, batchBytes: format.BatchBytes}).open(in)
 	if err != nil {
 		return nil, err
@@ -21,19 +25,24 @@ func (o Options) Survey(in format.Input) (*format.Survey, error) {
 		return nil, err
 	}
 	records, others := chooseRecords(&c.top, c.offset)
+	if each != "" {
+		if records, others = c.top.elementsAt(each), nil; len(records) == 0 {
+			return nil, fmt.Errorf("there is no element %s: %s", each, config.Hint(each, c.top.holders()))
+		}
+	}
 	merged, found := &path{name: records[0].name}, &format.Survey{}
-	var each []string
+	var addresses []string
 	count := 0
 	for _, record := range records {
 		merged.merge(record)
-		each, count = append(each, record.address(&c.top)), count+record.count
+		addresses, count = append(addresses, record.address(&c.top)), count+record.count
 	}
 	found.Root = outline(merged, 0)
-	found.Root.Each.Path = strings.Join(each, " | ")
-	if len(records) > 1 {
+	found.Root.Each.Path = strings.Join(addresses, " | ")
+	if len(records) > 1 && each == "" {
 		found.Root.Fields = slices.Insert(found.Root.Fields, 0, format.Field{Name: "element", From: "local-name()"})
 	}
-	found.Notes = append(found.Notes, fmt.Sprintf("Each %s element is a record (%d in all).", strings.Join(each, " or "), count))
+	found.Notes = append(found.Notes, fmt.Sprintf("Each %s element is a record (%d in all).", strings.Join(addresses, " or "), count))
 	for _, other := range others {
 		found.Notes = append(found.Notes, fmt.Sprintf("%s (%d in all) is not loaded. Add a table with `each: %s` to load it.", other.name, other.count, other.address(&c.top)))
 	}
@@ -64,6 +73,42 @@ func chooseRecords(top *path, size int64) (records, others []*path) {
 		}
 	}
 	return records, others
+}
+
+// elementsAt gives the outermost elements whose path ends in the given names, or is all of them after a slash.
+func (p *path) elementsAt(each string) (found []*path) {
+	want := strings.Split(strings.TrimLeft(each, "/"), "/")
+	for i, name := range want {
+		want[i] = string(localName([]byte(name)))
+	}
+	absolute := strings.HasPrefix(each, "/") && !strings.HasPrefix(each, "//")
+	var visit func(at *path)
+	visit = func(at *path) {
+		way := at.stepsFrom(p)
+		if !absolute {
+			way = way[max(0, len(way)-len(want)):]
+		}
+		if slices.Equal(way, want) {
+			found = append(found, at)
+			return
+		}
+		for _, part := range at.elements() {
+			visit(part)
+		}
+	}
+	visit(p)
+	return found
+}
+
+// holders names the elements below p that have parts.
+func (p *path) holders() (names []string) {
+	for _, part := range p.parts {
+		if len(part.parts) > 0 {
+			names = append(append(names, part.name), part.holders()...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // single gives the element of a document that is one record, inside any that merely wrap it.
