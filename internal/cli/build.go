@@ -99,7 +99,7 @@ func (c testCommand) run(a *app, request pipeline.BuildRequest) error {
 	return a.withNodes(c.nodeFlags, kinds, func(pipe *pipeline.Pipeline, models *project.Models, nodes []*model.Node) error {
 		request.Nodes = nodes
 		summary, err := pipe.Build(a.ctx, models, request)
-		return a.summarize(summary, err, summaryStyle{json: c.JSON, failingRows: func(result model.Result) error {
+		return a.summarize(pipe, summary, err, summaryStyle{json: c.JSON, failingRows: func(result model.Result) error {
 			// A build's warning may be about a version that was not published, of which no rows are kept.
 			if c.Rows == 0 || result.Status == model.Warn && request.Command != "test" {
 				return nil

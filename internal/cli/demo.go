@@ -35,7 +35,11 @@ func (c demoCommand) Run(a *app) error {
 	} else if err != nil {
 		return err
 	}
-	a.progress.Note("Loading a fictional lobbying registry into %s. A few of its filings are bad on purpose.", a.dir)
+	place := a.dir
+	if filepath.Clean(place) == "." {
+		place = "this folder"
+	}
+	a.progress.Note("Loading a fictional lobbying registry into %s. A few of its filings are bad on purpose.", place)
 	site, err := demo.StartSite(a.ctx)
 	if err != nil {
 		return err

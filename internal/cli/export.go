@@ -14,7 +14,6 @@ import (
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/export"
 	"github.com/millrace/millrace/internal/schema"
-	"github.com/millrace/millrace/internal/warehouse/engines"
 )
 
 type exportCommand struct {
@@ -37,11 +36,7 @@ func (c exportCommand) Run(a *app) (err error) {
 	if file, ok := a.stdout.(*os.File); ok && c.Output == "" && format.Binary && term.IsTerminal(int(file.Fd())) {
 		return config.Errorf("%s is not text: name a file with -o", format.Name)
 	}
-	loaded, err := a.project()
-	if err != nil {
-		return err
-	}
-	store, err := engines.Open(loaded.Warehouse, loaded.StateDir())
+	store, err := a.warehouse()
 	if err != nil {
 		return err
 	}

@@ -86,8 +86,10 @@ type failureGroup struct {
 	examples []load.Failure
 }
 
+func causeOf(field, cause string) string { return strings.TrimPrefix(field+": "+cause, ": ") }
+
 func (g *failureGroups) add(failure load.Failure) {
-	title := failure.Source + ": " + strings.TrimPrefix(failure.Field+": "+failure.Cause, ": ")
+	title := failure.Source + ": " + causeOf(failure.Field, failure.Cause)
 	g.readable = g.readable || failure.Kind != load.FailedFetch && failure.Raw != ""
 	group := g.byTitle[title]
 	if group == nil {

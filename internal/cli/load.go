@@ -22,6 +22,7 @@ type loadCommand struct {
 	Encoding string   `placeholder:"NAME" help:"The encoding of text that is not UTF-8, such as windows-1252."`
 	Members  string   `placeholder:"GLOB" help:"The files to read within a container."`
 	Sheet    string   `placeholder:"NAME" help:"The sheet to read in a workbook."`
+	Each     string   `placeholder:"PATH" help:"The element that is a record in XML, or the array of records in JSON."`
 	Header   string   `placeholder:"ROW" help:"The header's row, rows such as 4,5, or false."`
 	Set      []string `sep:"none" placeholder:"KEY=VALUE" help:"Any other option of the format, such as quote=none."`
 	Decimal  string   `placeholder:"MARK" help:"The decimal separator, a point or a comma, where the numbers do not show it."`
@@ -56,12 +57,12 @@ func (c loadCommand) Run(a *app) error {
 	}
 	return a.withProject(written.Project, func(pipe *pipeline.Pipeline) error {
 		summary, err := pipe.Run(a.ctx, pipeline.Request{Sources: []string{written.Source.FullName()}})
-		return a.summarize(summary, err, summaryStyle{})
+		return a.summarize(pipe, summary, err, summaryStyle{})
 	})
 }
 
 func (c loadCommand) hints() (infer.Hints, error) {
-	hints := infer.Hints{Decimal: c.Decimal, Dates: c.Dates, Key: c.Key}
+	hints := infer.Hints{Each: c.Each, Decimal: c.Decimal, Dates: c.Dates, Key: c.Key}
 	hints.Format, hints.Members = c.Format, c.Members
 	if c.Decimal != "" && c.Decimal != "." && c.Decimal != "," {
 		return hints, config.Errorf(`--decimal is %q: write "." or ","`, c.Decimal)

@@ -36,7 +36,7 @@ func (c publishCommand) Run(a *app) error {
 				err = errors.Join(err, fmt.Errorf("the index %s has no document with the id %q", result.Name, id))
 			}
 		}
-		return a.summarize(summary, err, summaryStyle{json: c.JSON, currentIndexes: true})
+		return a.summarize(pipe, summary, err, summaryStyle{json: c.JSON, currentIndexes: true})
 	})
 }
 

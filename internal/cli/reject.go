@@ -10,6 +10,6 @@ type rejectCommand struct {
 func (c rejectCommand) Run(a *app) error {
 	return a.withPipeline(func(pipe *pipeline.Pipeline) error {
 		summary, err := pipe.Reject(a.ctx, c.Sources)
-		return a.summarize(summary, err, summaryStyle{json: c.JSON})
+		return a.summarize(pipe, summary, err, summaryStyle{json: c.JSON})
 	})
 }

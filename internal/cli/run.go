@@ -30,7 +30,7 @@ func (c runCommand) Run(a *app) error {
 func (a *app) run(p *project.Project, request pipeline.Request, asJSON bool) error {
 	return a.withProject(p, func(pipe *pipeline.Pipeline) error {
 		summary, err := pipe.Run(a.ctx, request)
-		return a.summarize(summary, err, summaryStyle{json: asJSON, dryRun: request.DryRun})
+		return a.summarize(pipe, summary, err, summaryStyle{json: asJSON, dryRun: request.DryRun})
 	})
 }
 
@@ -39,7 +39,7 @@ type rebuildCommand struct{ selection }
 func (c rebuildCommand) Run(a *app) error {
 	return a.withPipeline(func(pipe *pipeline.Pipeline) error {
 		summary, err := pipe.Rebuild(a.ctx, c.Sources)
-		return a.summarize(summary, err, summaryStyle{json: c.JSON})
+		return a.summarize(pipe, summary, err, summaryStyle{json: c.JSON})
 	})
 }
 
@@ -51,7 +51,7 @@ type approveCommand struct {
 func (c approveCommand) Run(a *app) error {
 	return a.withPipeline(func(pipe *pipeline.Pipeline) error {
 		summary, err := pipe.Approve(a.ctx, c.Sources)
-		if err = a.summarize(summary, err, summaryStyle{json: c.JSON}); !errors.Is(err, errAttention) {
+		if err = a.summarize(pipe, summary, err, summaryStyle{json: c.JSON}); !errors.Is(err, errAttention) {
 			return err
 		}
 		for _, result := range summary.Sources {

@@ -22,11 +22,7 @@ func (c sqlCommand) Run(a *app) (err error) {
 	if strings.TrimSpace(c.Query) == "" {
 		return config.Errorf("the query is empty")
 	}
-	loaded, err := a.project()
-	if err != nil {
-		return err
-	}
-	store, err := engines.Open(loaded.Warehouse, loaded.StateDir())
+	store, err := a.warehouse()
 	if err != nil {
 		return err
 	}
@@ -53,4 +49,13 @@ func (c sqlCommand) print(ctx context.Context, querier warehouse.Querier, out io
 	writers := map[string]export.Writer{"table": writeTable, "csv": export.VerbatimCSV, "json": export.JSONArray}
 	_, err = export.Write(ctx, out, rows, writers[c.Format])
 	return err
+}
+
+// warehouse opens the project's warehouse alone, for a command that needs no pipeline.
+func (a *app) warehouse() (warehouse.Warehouse, error) {
+	loaded, err := a.project()
+	if err != nil {
+		return nil, err
+	}
+	return engines.Open(loaded.Warehouse, loaded.StateDir())
 }

@@ -22,7 +22,7 @@ type summaryStyle struct {
 }
 
 // summarize shows what a run did and what to do next, and returns how the command should end.
-func (a *app) summarize(summary *pipeline.Summary, runErr error, style summaryStyle) error {
+func (a *app) summarize(pipe *pipeline.Pipeline, summary *pipeline.Summary, runErr error, style summaryStyle) error {
 	if summary == nil || a.ctx.Err() != nil && runErr != nil {
 		return runErr
 	}
@@ -32,7 +32,9 @@ func (a *app) summarize(summary *pipeline.Summary, runErr error, style summarySt
 		}
 	} else {
 		for _, result := range summary.Sources {
-			a.printResult(result, style.dryRun)
+			if a.printResult(result, style.dryRun); result.Failed > 0 && result.Error == "" && !style.dryRun {
+				a.printCause(pipe, result.Name)
+			}
 		}
 		for _, result := range summary.Entities {
 			a.printEntity(result)
@@ -69,6 +71,9 @@ func (a *app) printResult(result *pipeline.Result, dryRun bool) {
 	}
 	if result.Duplicates > 0 && result.Added+result.Changed+result.Removed > 0 {
 		a.println("  A duplicate lost to another record with the same key. If they are different things, widen or remove the key.")
+		for _, d := range result.FirstDuplicates {
+			a.println("    %s lost to %s: millrace trace %s", d.Loser, d.Winner, d.RID)
+		}
 	}
 	a.printIncomplete(result.Incomplete)
 	if freed := result.Freed; freed != nil {
@@ -80,9 +85,21 @@ func (a *app) printResult(result *pipeline.Result, dryRun bool) {
 	if len(result.LostFields) > 0 {
 		a.println("  Fields that have vanished: %s", strings.Join(result.LostFields, ", "))
 	}
-	if result.Failed > 0 && !dryRun {
-		a.println("  See what was set aside: millrace failures %s", result.Name)
+}
+
+// printCause says why most of a source's failures happened.
+func (a *app) printCause(pipe *pipeline.Pipeline, source string) {
+	switch page, err := pipe.SearchFailures(a.ctx, pipeline.FailureQuery{Source: source}, 0, 1); {
+	case err != nil:
+		// The run is done, whether or not it can be explained.
+		a.progress.Note("The failures of %s cannot be listed: %v", source, err)
+	case page.Total == 1:
+		a.println("  Cause: %s", page.Failures[0].Error)
+	case page.Total > 1:
+		group := page.Groups[0]
+		a.println("  Commonest cause, %d of %d: %s", group.Count, page.Total, causeOf(group.Field, group.Cause))
 	}
+	a.println("  See what was set aside: millrace failures %s", source)
 }
 
 func (a *app) printEntity(r entity.Result) {
