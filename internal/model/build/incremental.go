@@ -2,8 +2,8 @@ package build
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/millrace/millrace/internal/jinja"
@@ -73,15 +73,12 @@ func (w *writer) alter(ctx context.Context, old, added, removed, retyped columns
 // followSchema applies on_schema_change, and returns the table's columns.
 func (w *writer) followSchema(ctx context.Context, next, old columns) (columns, error) {
 	added, removed := next.without(old), old.without(next)
-	retyped := slices.DeleteFunc(slices.Clone(next), func(c column) bool {
-		was, found := old.find(c.name)
-		return !found || was.sqlType == c.sqlType
-	})
+	longer, retyped := next.retyping(old)
 	switch w.node.Config.OnSchemaChange {
 	case "append_new_columns":
-		return w.alter(ctx, old, added, nil, nil)
+		return w.alter(ctx, old, added, nil, longer)
 	case "sync_all_columns":
-		return w.alter(ctx, old, added, removed, retyped)
+		return w.alter(ctx, old, added, removed, append(retyped, longer...))
 	case "fail":
 		if len(added)+len(removed)+len(retyped) > 0 {
 			return nil, fmt.Errorf("the columns have changed (added: [%s], removed: [%s], of another type: [%s]) and on_schema_change is fail: build with --full-refresh",
@@ -92,7 +89,7 @@ func (w *writer) followSchema(ctx context.Context, next, old columns) (columns, 
 			return nil, fmt.Errorf("the query no longer gives %s: set on_schema_change, or build with --full-refresh", removed.list())
 		}
 	}
-	return old, nil
+	return w.alter(ctx, old, nil, nil, longer)
 }
 
 func (w *writer) writeIncrement(ctx context.Context) error {
@@ -115,7 +112,11 @@ func (w *writer) writeIncrement(ctx context.Context) error {
 	case !w.keyed():
 		statements = []string{insert + incoming}
 	case w.node.Config.Strategy == "merge":
-		if updated := w.mergedColumns(shared).quoted(); len(updated) > 0 {
+		merged, err := w.mergedColumns(shared)
+		if err != nil {
+			return err
+		}
+		if updated := merged.quoted(); len(updated) > 0 {
 			assignments := make([]string, len(updated))
 			for i, name := range updated {
 				assignments[i] = name + " = " + valueAlias(i)
@@ -130,7 +131,7 @@ func (w *writer) writeIncrement(ctx context.Context) error {
 }
 
 // mergedColumns are those that a merge updates in a row that exists.
-func (w *writer) mergedColumns(all columns) columns {
+func (w *writer) mergedColumns(all columns) (columns, error) {
 	named := func(setting string) columns {
 		value, _ := w.node.Config.All.Get(setting)
 		items := []any{value}
@@ -141,8 +142,14 @@ func (w *writer) mergedColumns(all columns) columns {
 		}
 		return each(items, func(item any) column { return column{name: strings.Trim(jinja.String(item), `"`)} })
 	}
-	if only := named("merge_update_columns"); len(only) > 0 {
-		return all.without(all.without(only))
+	only, except := named("merge_update_columns"), named("merge_exclude_columns")
+	switch unknown := only.without(all); {
+	case len(only) == 0:
+		return all.without(except), nil
+	case len(except) > 0:
+		return nil, errors.New("it has both merge_update_columns and merge_exclude_columns: keep one")
+	case len(unknown) > 0:
+		return nil, fmt.Errorf("merge_update_columns names %s, which the query or the table lacks", unknown.list())
 	}
-	return all.without(named("merge_exclude_columns"))
+	return all.without(all.without(only)), nil
 }

@@ -1,6 +1,11 @@
 package build_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/millrace/millrace/internal/model/parse"
+)
 
 func TestIncrementalModelsHaveOneRowForEachKey(t *testing.T) {
 	for _, strategy := range []string{"delete+insert", "merge"} {
@@ -115,4 +120,54 @@ func TestContracts(t *testing.T) {
 		s.says("m", "n is missing")
 		s.holds("select * from models.m", "1,,1.50 2,,1.50")
 	})
+}
+
+func TestTextIsNeverCut(t *testing.T) {
+	onBoth(t, func(s *shop) {
+		write := func(outputs string) {
+			for _, mode := range []string{"fail", "ignore", "sync_all_columns"} {
+				s.write("models/"+mode+".sql", "{{ config(materialized='incremental', unique_key='k', on_schema_change='"+mode+"') }} select "+outputs)
+			}
+			s.write("snapshots/c.sql", "{% snapshot c %}{{ config(unique_key='k', strategy='check', check_cols='all') }} select "+outputs+"{% endsnapshot %}")
+			s.run("c:success fail:success ignore:success sync_all_columns:success")
+		}
+		write("cast('ab' as varchar(2)) as k")
+		write("cast('abcd' as varchar(4)) as k")
+		write("cast('a' as varchar(1)) as k")
+		for _, name := range []string{"c", "fail", "ignore", "sync_all_columns"} {
+			s.holds("select k from models."+name, "a ab abcd")
+		}
+	})
+}
+
+func TestSeedsKeepTheTextThatDbtKeeps(t *testing.T) {
+	onBoth(t, func(s *shop) {
+		s.write("dbt_project.yml", "name: shop\nseeds: {+column_types: {code: varchar(2)}}\n")
+		s.write("seeds/s.csv", "code,name,n\nab,Null,null\ncd,Lee,1\n")
+		s.run("s:success")
+		s.holds("select * from models.s", map[string]string{"duckdb": "ab,Null, cd,Lee,1", "postgres": "ab,, cd,Lee,1"}[s.w.Engine()])
+		if s.w.Engine() == "postgres" {
+			s.write("seeds/s.csv", "code,name\nabc,Lee\n")
+			s.run("s:error")
+			s.says("s", `seeds/s.csv:2: "abc" is too long`)
+		}
+	})
+}
+
+func TestMergeSettingsAreNeverPassedOver(t *testing.T) {
+	s := newShop(t, "duckdb")
+	write := func(settings string) {
+		s.write("models/m.sql", "{{ config(materialized='incremental', unique_key='id', incremental_strategy='merge', "+settings+") }} select * from"+source)
+	}
+	write("merge_update_columns=['v']")
+	s.run("m:success")
+	for settings, want := range map[string]string{"merge_update_columns=['w']": `names "w"`, "merge_update_columns=['v'], merge_exclude_columns=['v']": "keep one"} {
+		write(settings)
+		s.run("m:error")
+		s.says("m", want)
+	}
+	write("merge_update_condition='false'")
+	if _, _, err := parse.Load(parse.Options{Dir: s.dir, Name: "shop", Engine: "duckdb"}); err == nil || !strings.Contains(err.Error(), "merge_update_condition") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -2,11 +2,14 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -21,14 +24,14 @@ func (w *writer) writeSeed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rows, err := readSeed(w.node, content, w.Log)
+	rows, err := readSeed(w.node, content, w.postgres, w.Log)
 	if err != nil {
 		return err
 	}
 	return rows.send(ctx, w.tx, func(query string) error { return w.replace(ctx, query) })
 }
 
-func readSeed(seed *model.Node, content []byte, log func(string)) (*textRows, error) {
+func readSeed(seed *model.Node, content []byte, onPostgres bool, log func(string)) (*textRows, error) {
 	decoded, err := charset.NewReader(bytes.NewReader(content), "", "")
 	if err == nil {
 		content, err = io.ReadAll(decoded)
@@ -48,28 +51,55 @@ func readSeed(seed *model.Node, content []byte, log func(string)) (*textRows, er
 	if rows.columns, err = seedColumns(seed, layout.header); err != nil {
 		return nil, err
 	}
-	guesses, values := make([]guess, len(rows.columns)), make([][]byte, len(rows.columns))
-	err = layout.eachRow(seed.At.File, func(cells []format.Value) error {
+	if err := guessTypes(layout, seed.At.File, rows.columns); err != nil {
+		return nil, err
+	}
+	texts := each(rows.columns, func(c column) []string { return seedTextType.FindStringSubmatch(c.sqlType) })
+	values := make([][]byte, len(rows.columns))
+	return rows, layout.eachRow(seed.At.File, func(cells []format.Value) error {
 		clear(values)
-		for i, cell := range cells {
-			value := string(bytes.TrimSpace(cell.Text))
-			if value == "" || strings.EqualFold(value, "null") {
+		for i, cell := range cells[:min(len(cells), len(values))] {
+			// dbt hands DuckDB the file, so there a text such as the surname Null is kept.
+			if len(cell.Text) == 0 || meansNull(cell.Text) && (onPostgres || texts[i] == nil) {
 				continue
-			} else if i >= len(values) {
-				return fmt.Errorf("column %d has a value, but no name in the header", i+1)
 			}
-			values[i] = cell.Text
-			guesses[i].see(value)
+			if values[i] = cell.Text; onPostgres && texts[i] != nil && texts[i][1] != "" {
+				if most, _ := strconv.Atoi(texts[i][1]); utf8.RuneCount(bytes.TrimRight(cell.Text, " ")) > most {
+					return fmt.Errorf("%.60q is too long for %s: widen %s in column_types", cell.Text, rows.columns[i].sqlType, rows.columns[i].name)
+				}
+			}
 		}
 		rows.add(values)
 		return nil
 	})
-	for i := range rows.columns {
-		if rows.columns[i].sqlType == "" {
-			rows.columns[i].sqlType = guesses[i].sqlType()
+}
+
+// seedTextType captures the length, at which PostgreSQL's cast would cut a value.
+var seedTextType = regexp.MustCompile(`(?i)^\s*(?:text|string|(?:var|bp)?char|character(?:\s+varying)?)\s*(?:\(\s*(\d+)\s*\))?\s*$`)
+
+func meansNull(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return len(text) == 0 || bytes.EqualFold(text, []byte("null"))
+}
+
+// guessTypes fills in the types that column_types leaves open.
+func guessTypes(layout *seedLayout, file string, cs columns) error {
+	guesses := make([]guess, len(cs))
+	err := layout.eachRow(file, func(cells []format.Value) error {
+		for i, cell := range cells {
+			if meansNull(cell.Text) {
+				continue
+			} else if i >= len(cs) {
+				return fmt.Errorf("column %d has a value, but no name in the header", i+1)
+			}
+			guesses[i].see(string(bytes.TrimSpace(cell.Text)))
 		}
+		return nil
+	})
+	for i := range cs {
+		cs[i].sqlType = cmp.Or(cs[i].sqlType, guesses[i].sqlType())
 	}
-	return rows, err
+	return err
 }
 
 // seedColumns leaves a type empty unless column_types gives it.

@@ -10,7 +10,7 @@ import (
 )
 
 func seedOf(content string) (*textRows, error) {
-	return readSeed(&model.Node{At: config.Pos{File: "s.csv"}}, []byte(content), func(string) {})
+	return readSeed(&model.Node{At: config.Pos{File: "s.csv"}}, []byte(content), true, func(string) {})
 }
 
 func TestASeedAsPeopleSaveItEqualsACleanOne(t *testing.T) {

@@ -41,7 +41,8 @@ func (w *writer) writeSnapshot(ctx context.Context) error {
 	if err := w.checkKeys(ctx, incoming); err != nil {
 		return err
 	}
-	stored, err := w.alter(ctx, old, next.without(old), nil, nil)
+	longer, _ := next.retyping(old)
+	stored, err := w.alter(ctx, old, next.without(old), nil, longer)
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,10 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -85,6 +87,32 @@ func (cs columns) has(name string) bool {
 
 func (cs columns) without(others columns) columns {
 	return slices.DeleteFunc(slices.Clone(cs), func(c column) bool { return others.has(c.name) })
+}
+
+var textType = regexp.MustCompile(`^(?:text|character varying(?:\((\d+)\))?)$`)
+
+// textLength is the most characters that a PostgreSQL text column holds, or 0 for another type.
+func (c column) textLength() int {
+	match := textType.FindStringSubmatch(c.sqlType)
+	if match == nil {
+		return 0
+	}
+	length, _ := strconv.Atoi(match[1])
+	return cmp.Or(length, math.MaxInt)
+}
+
+// retyping gives the columns that have another type in old. As in dbt, a text column grows when it has to, and never shrinks.
+func (cs columns) retyping(old columns) (longer, others columns) {
+	for _, c := range cs {
+		switch was, found := old.find(c.name); {
+		case !found || was.sqlType == c.sqlType:
+		case was.textLength() == 0 || c.textLength() == 0:
+			others = append(others, c)
+		case c.textLength() > was.textLength():
+			longer = append(longer, c)
+		}
+	}
+	return longer, others
 }
 
 func (cs columns) quoted() []string { return each(cs, func(c column) string { return quote(c.name) }) }

@@ -21,7 +21,8 @@ var (
 		strategy updated_at check_cols hard_deletes invalidate_hard_deletes target_schema target_database freshness loaded_at_field
 		severity where warn_if error_if fail_calc limit store_failures store_failures_as indexes merge_update_columns merge_exclude_columns dbt_valid_to_current`)
 	// refusedSettings would change a table.
-	refusedSettings = strings.Fields(`grants sql_header incremental_predicates predicates merge_clauses merge_on_using_columns snapshot_meta_column_names`)
+	refusedSettings = strings.Fields(`grants sql_header incremental_predicates predicates merge_clauses merge_on_using_columns
+		merge_update_condition merge_insert_condition merge_update_set_expressions snapshot_meta_column_names snapshot_table_column_names`)
 	// idleSettings would not change a table's rows.
 	idleSettings = map[string]string{
 		"indexes":         "create them in a post-hook",
