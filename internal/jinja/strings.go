@@ -15,7 +15,7 @@ var stringMethods = map[string]stringMethod{
 	"upper":        converting(upper),
 	"capitalize":   converting(capitalize),
 	"title":        converting(func(s string) string { return title(s, unicode.IsLetter) }),
-	"swapcase":     converting(func(s string) string { return strings.Map(unicode.SimpleFold, s) }),
+	"swapcase":     converting(func(s string) string { return strings.Map(swapCase, s) }),
 	"strip":        stripping(strings.TrimFunc),
 	"lstrip":       stripping(strings.TrimLeftFunc),
 	"rstrip":       stripping(strings.TrimRightFunc),
@@ -127,6 +127,13 @@ func padding(align byte) stringMethod {
 func upper(s string) string { return strings.ToUpper(strings.ReplaceAll(s, "ß", "SS")) }
 func isLower(s string) bool { return s == strings.ToLower(s) && s != upper(s) }
 func isUpper(s string) bool { return s == upper(s) && s != strings.ToLower(s) }
+
+func swapCase(r rune) rune {
+	if unicode.IsUpper(r) {
+		return unicode.ToLower(r)
+	}
+	return unicode.ToUpper(r)
+}
 
 func capitalize(s string) string { return title(s, func(rune) bool { return true }) }
 

@@ -160,7 +160,14 @@ func (m moment) Attr(name string) (any, bool) {
 	case "astimezone":
 		return function("astimezone(tz?)", func(v []any) (any, error) { return m.in(v[0]), nil }), true
 	case "replace":
-		return function("replace(year?, month?, day?, "+timeParts+")", m.replace), true
+		return jinja.Func(func(args jinja.Args) (any, error) {
+			from := m
+			if tz, given := args.Named.Get("tzinfo"); given && tz == nil {
+				_, offset := m.time.Zone()
+				from.time, from.zoned = m.time.UTC().Add(time.Duration(offset)*time.Second), false
+			}
+			return function("replace(year?, month?, day?, "+timeParts+")", from.replace)(args)
+		}), true
 	case "date":
 		return constant(m.date()), true
 	case "timestamp":

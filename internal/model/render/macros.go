@@ -159,11 +159,26 @@ func (e *env) namespace(pkg string) attributes {
 		if value, ok := e.macroOf(pkg, name); ok {
 			return value, true
 		}
-		if e.macros[pkg] == nil {
-			return e.refuse(pkg + "." + name)
+		if e.macros[pkg] != nil {
+			return nil, false
 		}
-		return nil, false
+		if successor := e.successorOf(pkg, name); successor != "" {
+			e.fail(e.placeOf(name).Errorf("%s.%s was removed in dbt_utils 1.0: write %s", pkg, name, successor))
+		}
+		return e.refuse(pkg + "." + name)
 	}
+}
+
+// successorOf names what took the place of a macro at which dbt itself now stops.
+func (e *env) successorOf(pkg, name string) string {
+	switch {
+	case pkg != "dbt_utils":
+	case name == "surrogate_key":
+		return "dbt_utils.generate_surrogate_key([…]), and to keep the old keys set the variable surrogate_key_treat_nulls_as_empty_strings to true"
+	case e.builtinMacros(corePackage)[name] != nil:
+		return corePackage + "." + name
+	}
+	return ""
 }
 
 // prefixes are those of a macro's versions, best first. DuckDB accepts most of what is written for PostgreSQL.

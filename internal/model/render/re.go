@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -37,11 +38,36 @@ func (e *env) reModule() attributes {
 
 type pattern struct{ re *regexp.Regexp }
 
+// unicodeClasses are the insides of brackets that match what Python's escapes do. Go's own know only ASCII.
+var unicodeClasses = map[string]string{
+	`\d`: `\p{Nd}`, `\D`: `\P{Nd}`, `\s`: `\s\v\x85\pZ`, `\S`: `\pL\pM\pN\pP\pS\p{Cf}\p{Co}\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f`,
+	`\w`: `\pL\pN_`, `\W`: `\pM\pS\pZ\pC\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}`,
+}
+
+var (
+	escapeOrClass = regexp.MustCompile(`(?s)\\.|\[\^?\]?(?:\\.|[^\\\]])*\]`)
+	escapePair    = regexp.MustCompile(`(?s)\\.`)
+)
+
+func fromPython(expression string) string {
+	return escapeOrClass.ReplaceAllStringFunc(expression, func(part string) string {
+		switch {
+		case part == `\Z`:
+			return `\z`
+		case part == `\S`:
+			return "[^" + unicodeClasses[`\s`] + "]"
+		case unicodeClasses[part] != "":
+			return "[" + unicodeClasses[part] + "]"
+		}
+		return escapePair.ReplaceAllStringFunc(part, func(pair string) string { return cmp.Or(unicodeClasses[pair], pair) })
+	})
+}
+
 func compilePattern(text, flags any) (pattern, error) {
 	if compiled, ok := text.(pattern); ok {
 		return compiled, nil
 	}
-	expression := strings.ReplaceAll(jinja.String(text), `\Z`, `\z`)
+	expression := fromPython(jinja.String(text))
 	bits, _ := flags.(int64)
 	for letter, bit := range reFlags {
 		if bits&bit != 0 {
