@@ -25,6 +25,8 @@
 /** @typedef {{line: string, bytes: number, order: number, keptAlive: boolean}} Entry */
 
 const batchBytes = 512 * 1024;
+// The collector refuses more, and a page may not be able to read that refusal.
+const eventBytes = 4 << 20;
 // Browsers refuse more than this in all of a page's unfinished keepalive requests.
 const keepaliveBytes = 64 * 1024;
 const encoder = new TextEncoder();
@@ -91,6 +93,7 @@ export class Client {
       return this.#report(1, `the event is not JSON: ${error}`);
     }
     const bytes = encoder.encode(line).length;
+    if (bytes > eventBytes) return this.#report(1, "the event is over 4 MiB");
     if (this.#bytes + bytes > this.#options.queueBytes) return this.#report(1, `the queue is full (${this.#problem})`);
     const entry = { line, bytes, order: ++this.#emitted, keptAlive: false };
     this.#queue.add(entry);
@@ -192,14 +195,14 @@ export class Client {
     }
     const { status } = response;
     const problem = `the collector answered ${status}`;
-    if ([401, 403, 404].includes(status) && problem !== this.#problem) console.warn(`millrace: ${problem}: check the url and the key`);
+    if ([400, 401, 403, 404, 405, 421].includes(status) && problem !== this.#problem) console.warn(`millrace: ${problem}: check the url and the key`);
     this.#problem = problem;
     // Only 202 says that the events are safe: a proxy's sign-in page answers 200.
     if (status === 202) this.#remove(batch);
     else if (status === 413 && batch.length > 1) {
       const half = batch.length >> 1;
       return (await this.#post(batch.slice(0, half), keepalive)) ?? this.#post(batch.slice(half), keepalive);
-    } else if (status === 400 || status === 413) this.#remove(batch, problem);
+    } else if (status === 413) this.#remove(batch, problem);
     else return retryAfter(response);
     return undefined;
   }

@@ -81,6 +81,8 @@ func TestNodeRetriesThroughAProxy(t *testing.T) {
 			w.WriteHeader(http.StatusOK) // A sign-in page.
 		case n == 3:
 			server.Mux.ServeHTTP(lostAnswer{w}, r)
+		case n == 4:
+			w.WriteHeader(http.StatusBadRequest) // The collector never says so of a plain body.
 		case r.ContentLength > 50_000:
 			w.WriteHeader(http.StatusRequestEntityTooLarge)
 		default:

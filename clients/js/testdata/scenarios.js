@@ -1,4 +1,4 @@
-// Run by client_test.go. Arguments: the scenario, the server and the write key.
+// Run by node_test.go. Arguments: the scenario, the server and the write key.
 import assert from "node:assert/strict";
 import { Client } from "../events.js";
 
@@ -66,8 +66,8 @@ const scenarios = {
     assert.equal(client.emit({ subject: "s", verb: "v", object: "o", data }), false);
     client.emit({ subject: "s", verb: "v", object: "o", data: { text: "x".repeat(5 << 20) } });
     emit(client, 2);
-    assert.equal(await client.close(60_000), false);
-    assert.match(drops.join("|"), /^1 the event is not JSON.*\|1 the collector answered 413$/s);
+    assert.equal(await client.close(60_000), true);
+    assert.match(drops.join("|"), /^1 the event is not JSON.*\|1 the event is over 4 MiB$/s);
   },
   async outage() {
     const client = connect();
