@@ -62,6 +62,9 @@ func benchmarks() []benchmark {
 		eventsAcknowledged(),
 		eventsLag(),
 		steadyEvents(),
+		emitMap(),
+		emitStruct(),
+		emitNested(),
 	}
 }
 
