@@ -74,7 +74,7 @@ func NewReader(body io.Reader, option Name, declared string) (io.Reader, error) 
 	head = head[:n]
 	for _, m := range marks {
 		if rest, ok := bytes.CutPrefix(head, []byte(m.mark)); ok {
-			return decode(io.MultiReader(bytes.NewReader(rest), body), m.encoding), nil
+			return decode(prefixed(rest, body), m.encoding), nil
 		}
 	}
 	chosen := unicode.UTF8
@@ -86,7 +86,12 @@ func NewReader(body io.Reader, option Name, declared string) (io.Reader, error) 
 			return nil, fmt.Errorf("the document declares the unknown encoding %q: set `encoding`", declared)
 		}
 	}
-	return decode(io.MultiReader(bytes.NewReader(head), body), chosen), nil
+	return decode(prefixed(head, body), chosen), nil
+}
+
+// prefixed hides MultiReader's WriteTo, which allocates 32 KB however little is left to copy.
+func prefixed(head []byte, body io.Reader) io.Reader {
+	return struct{ io.Reader }{io.MultiReader(bytes.NewReader(head), body)}
 }
 
 // Fill reads until buf is full, and returns io.EOF if the input ends first. Unlike
