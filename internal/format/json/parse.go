@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf16"
 
 	"github.com/millrace/millrace/internal/format"
@@ -122,7 +123,14 @@ func syntaxError(text []byte, at int, expected string) error {
 // keep parses a value into a new entry.
 func (p *parser) keep(at int, trie *node) (kept int32, end int) {
 	kept = int32(len(p.entries))
-	p.entries = append(p.entries, entry{start: int32(at), key: none, first: none, next: none, trie: trie})
+	if len(p.entries) == cap(p.entries) {
+		// append would grow by a quarter, and so copy a huge record's entries five times over.
+		p.entries = slices.Grow(p.entries, len(p.entries)+1)
+	}
+	// Filling it in place is several times quicker than copying a literal.
+	p.entries = p.entries[:kept+1]
+	e := &p.entries[kept]
+	e.start, e.key, e.slots, e.first, e.next, e.trie = int32(at), none, 0, none, none, trie
 	end = p.value(at, trie, kept)
 	p.entries[kept].end = int32(end)
 	return kept, end

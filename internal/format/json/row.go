@@ -8,6 +8,9 @@ import (
 	"github.com/millrace/millrace/internal/format"
 )
 
+// maxRowBlock is the most rows that are allocated at once.
+const maxRowBlock = 4096
+
 // row is the format.Node of a record or a child.
 type row struct {
 	*parser
@@ -18,6 +21,10 @@ type row struct {
 }
 
 func (p *parser) newRow(s *shape, at int32, key []byte) *row {
+	if len(p.rows) == cap(p.rows) {
+		// Earlier rows are in use where they lie, so they need no copy.
+		p.rows = make([]row, 0, min(2*len(p.rows)+1, maxRowBlock))
+	}
 	p.rows = append(p.rows, row{p, s, p.as(at, s.trie), key})
 	return &p.rows[len(p.rows)-1]
 }
