@@ -86,7 +86,7 @@ func TestMissingBlockIsDamage(t *testing.T) {
 	blob, err := a.NewWriter().Put(t.Context(), bytes.NewReader(noise(blockBytes+1)), Blob{})
 	must(t, err)
 	var short bytes.Buffer
-	must(t, writeStream(&short, &block{plain: noise(blockBytes), last: true}, nil))
+	must(t, writeStream(&short, bytes.NewReader(noise(blockBytes))))
 	must(t, os.WriteFile(filepath.Join(dir, documentName(blob.SHA256)), short.Bytes(), 0o644))
 	_, err = readAll(t, a, blob)
 	if _, ok := errors.AsType[*DamageError](err); !ok {

@@ -59,7 +59,7 @@ func TestAuditNamesEachDamagedObject(t *testing.T) {
 	check(definition, func(path string, _ []byte) error { return os.WriteFile(path, []byte(`{"source":"t"}`), 0o644) })
 	check(large, func(path string, _ []byte) error {
 		var other bytes.Buffer
-		must(t, writeStream(&other, &block{plain: make([]byte, blockBytes+1), last: true}, nil))
+		must(t, writeStream(&other, bytes.NewReader(make([]byte, blockBytes+1))))
 		return os.WriteFile(path, other.Bytes(), 0o644)
 	})
 }

@@ -1,7 +1,9 @@
 package archive
 
 import (
+	"cmp"
 	"io"
+	"runtime"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -32,22 +34,11 @@ var (
 
 func compress(to, data []byte) []byte { return encoder().EncodeAll(data, to) }
 
-type block struct {
-	plain, packed []byte
-	last          bool
-}
+type block struct{ plain, packed []byte }
 
-// fill reads the next block. Unlike io.ReadFull, it keeps a cut download's io.ErrUnexpectedEOF apart from a clean end.
-func (b *block) fill(body io.Reader) (err error) {
-	size := 0
-	for size < blockBytes && err == nil {
-		var n int
-		n, err = body.Read(b.plain[size:blockBytes])
-		size += n
-	}
-	b.plain, b.last = b.plain[:size], err != nil
-	if err == io.EOF {
-		return nil
-	}
-	return err
+// writeStream compresses on every core. ReadFrom spares the two copies that Write makes of each block.
+func writeStream(to io.Writer, plain io.Reader) error {
+	stream := s2.NewWriter(to, s2.WriterBlockSize(blockBytes), s2.WriterConcurrency(2*runtime.GOMAXPROCS(0)))
+	_, err := stream.ReadFrom(plain)
+	return cmp.Or(err, stream.Close())
 }

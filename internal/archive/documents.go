@@ -2,14 +2,15 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
-	"runtime"
 	"strings"
 	"sync"
 
@@ -54,29 +55,19 @@ func (a *Archive) NewWriter() *Writer {
 
 // Put stores body, unless it equals previous. A failure to read body is a *fetch.BodyError.
 func (w *Writer) Put(ctx context.Context, body io.Reader, previous Blob) (Blob, error) {
-	var blob Blob
-	hash := sha256.New()
+	in := &intake{ctx: ctx, body: body, hash: sha256.New()}
 	b := blocks.Get().(*block)
 	defer blocks.Put(b)
-	next := func() error {
-		if err := b.fill(body); err != nil {
-			return &fetch.BodyError{Err: err}
-		}
-		hash.Write(b.plain)
-		blob.Size += int64(len(b.plain))
-		if b.last {
-			blob.SHA256 = hex.EncodeToString(hash.Sum(nil))
-		}
-		return ctx.Err()
-	}
-	if err := next(); err != nil {
+	size, _ := io.ReadFull(in, b.plain) // intake keeps the error.
+	if err := in.failure(); err != nil {
 		return Blob{}, err
 	}
-	if b.last {
+	if size < blockBytes {
+		blob := in.blob()
 		if blob.SHA256 == previous.SHA256 {
 			return previous, nil
 		}
-		b.packed = compress(b.packed[:0], b.plain)
+		b.packed = compress(b.packed[:0], b.plain[:size])
 		return w.addToPack(ctx, blob, b.packed)
 	}
 
@@ -85,30 +76,48 @@ func (w *Writer) Put(ctx context.Context, body io.Reader, previous Blob) (Blob, 
 		return Blob{}, writeError(err)
 	}
 	defer upload.Discard()
-	if err := writeStream(upload, b, next); err != nil {
+	err = writeStream(upload, io.MultiReader(bytes.NewReader(b.plain), in))
+	if err = cmp.Or(in.failure(), writeError(err)); err != nil {
 		return Blob{}, err
 	}
+	blob := in.blob()
 	if blob.SHA256 == previous.SHA256 {
 		return previous, nil
 	}
 	return blob, writeError(allowExisting(upload.Commit(documentName(blob.SHA256))))
 }
 
-// writeStream compresses b on every core, and again after each call of next until it is the last.
-func writeStream(to io.Writer, b *block, next func() error) error {
-	stream := s2.NewWriter(to, s2.WriterBlockSize(blockBytes), s2.WriterConcurrency(2*runtime.GOMAXPROCS(0)))
-	defer stream.Close()
-	for {
-		if _, err := stream.Write(b.plain); err != nil {
-			return writeError(err)
-		}
-		if b.last {
-			return writeError(stream.Close())
-		}
-		if err := next(); err != nil {
-			return err
-		}
+// intake hashes a body as it is read. Its error lasts, and a cut download's is never taken for a clean end.
+type intake struct {
+	ctx  context.Context
+	body io.Reader
+	hash hash.Hash
+	size int64
+	err  error
+}
+
+func (in *intake) Read(to []byte) (n int, err error) {
+	if in.err != nil {
+		return 0, in.err
 	}
+	n, err = in.body.Read(to)
+	in.hash.Write(to[:n])
+	in.size += int64(n)
+	if in.err = cmp.Or(in.ctx.Err(), err); err != nil && err != io.EOF {
+		in.err = &fetch.BodyError{Err: err}
+	}
+	return n, in.err
+}
+
+func (in *intake) failure() error {
+	if in.err == io.EOF {
+		return nil
+	}
+	return in.err
+}
+
+func (in *intake) blob() Blob {
+	return Blob{SHA256: hex.EncodeToString(in.hash.Sum(nil)), Size: in.size}
 }
 
 func (w *Writer) addToPack(ctx context.Context, blob Blob, packed []byte) (Blob, error) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -74,7 +75,8 @@ func (f *folder) removeDeadUploads() (err error) {
 }
 
 func (f *folder) Open(_ context.Context, name string, offset, length int64) (io.ReadCloser, error) {
-	file, err := os.Open(f.path(name))
+	// O_NONBLOCK spares four system calls for each document of a pack.
+	file, err := os.OpenFile(f.path(name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
