@@ -105,7 +105,11 @@ func (t *transaction) claim(ctx context.Context, table warehouse.Table, found ex
 func (t *transaction) create(ctx context.Context, table warehouse.Table, found existing) error {
 	var columns []string
 	for _, column := range table.Columns {
-		columns = append(columns, schema.Quote(column.Name)+" "+column.Type.SQL())
+		declared := schema.Quote(column.Name) + " " + column.Type.SQL()
+		if slices.Contains(table.PrimaryKey, column.Name) {
+			declared += " not null" // Or adding the key would read the table once more to check.
+		}
+		columns = append(columns, declared)
 	}
 	definition := table.SQL() + " (" + strings.Join(columns, ", ") + ")"
 	t.created[table.SQL()] = true
