@@ -97,7 +97,8 @@ func (a *Archive) PutDecision(ctx context.Context, entity string, decision *Deci
 		return err
 	}
 	// There may be millions of spellings, so they are written without reflection, and compressed a frame at a time.
-	var frames []byte
+	const usualBytes = 32 // What a spelling takes once it is compressed.
+	frames := make([]byte, 0, usualBytes*len(decision.Spellings))
 	plain = append(plain[:len(plain)-1], `,"spellings":`...)
 	separator, end := byte('['), "null}"
 	for i := range decision.Spellings {

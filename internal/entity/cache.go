@@ -2,6 +2,7 @@ package entity
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -9,10 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/klauspost/compress/s2"
-
+	"github.com/millrace/millrace/internal/archive"
+	"github.com/millrace/millrace/internal/entity/flat"
 	"github.com/millrace/millrace/internal/entity/match"
 	"github.com/millrace/millrace/internal/export"
 )
@@ -25,28 +25,31 @@ func (s *Store) cachePath(kind string) string {
 }
 
 // cacheLayout begins each cache, and must rise when the types in one change. One of another layout is made again.
-const cacheLayout = 1
+const cacheLayout = 2
 
-func (s *Store) readCache(kind string, read func(in *bufio.Reader) error) error {
+// readCache decodes a cache's header, and has read take the arrays after it.
+func (s *Store) readCache(kind string, header any, read func(in *flat.Reader)) (ok bool) {
 	file, err := os.Open(s.cachePath(kind))
 	if err != nil {
-		return err
+		return false
 	}
 	defer file.Close()
-	in := bufio.NewReader(s2.NewReader(file))
-	if layout, _ := in.ReadByte(); layout != cacheLayout {
-		return match.ErrStale
+	in := &flat.Reader{From: file}
+	if !slices.Equal(flat.Read[int](in), []int{cacheLayout}) || gob.NewDecoder(bytes.NewReader(flat.Read[byte](in))).Decode(header) != nil {
+		return false
 	}
-	return read(in)
+	read(in)
+	return !in.Damaged
 }
 
-// writeCache uses S2 for its checksums, since a damaged ledger would give wrong IDs.
-func (s *Store) writeCache(kind string, write func(out io.Writer) error) {
+func (s *Store) writeCache(kind string, header any, write func(out *bufio.Writer) error) {
 	_ = os.MkdirAll(s.CacheDir, 0o755)
 	_ = export.ToFile(s.cachePath(kind), func(file io.Writer) error {
-		out := s2.NewWriter(file, s2.WriterUncompressed())
-		_, err := out.Write([]byte{cacheLayout})
-		return errors.Join(err, write(out), out.Close())
+		var encoded bytes.Buffer
+		err, out := gob.NewEncoder(&encoded).Encode(header), bufio.NewWriter(file)
+		flat.Write(out, []int{cacheLayout})
+		flat.Write(out, encoded.Bytes())
+		return errors.Join(err, write(out), out.Flush())
 	})
 }
 
@@ -60,7 +63,7 @@ func (l *ledger) outgrows(saved mark) bool {
 
 func (s *Store) openLedger(ctx context.Context, trustCache bool) (*ledger, error) {
 	l := &ledger{}
-	if !trustCache || s.readCache("ledger", l.decode) != nil {
+	if !trustCache || !s.readCache("ledger", l, l.readArrays) {
 		l = newLedger()
 	} else if id, err := s.Archive.DecisionID(ctx, s.Entity.Name, l.Number); err != nil || id != l.ID {
 		l = newLedger()
@@ -71,87 +74,70 @@ func (s *Store) openLedger(ctx context.Context, trustCache bool) (*ledger, error
 
 func (s *Store) saveLedger(l *ledger) {
 	if l.outgrows(l.saved) {
-		s.writeCache("ledger", l.encode)
+		s.writeCache("ledger", &ledger{Number: l.Number, ID: l.ID, Rules: l.Rules, Recent: l.Recent}, l.writeArrays)
 	}
 }
 
-func (l *ledger) encode(out io.Writer) error {
-	rest, encoder := *l, gob.NewEncoder(out)
-	rest.Keys, rest.Reasons = nil, nil
-	return errors.Join(encoder.Encode(&rest), writeTexts(encoder, out, l.Keys), writeTexts(encoder, out, l.Reasons))
+// cachedDoubt has its reason as a place in a list.
+type cachedDoubt struct {
+	A, B, Reason int
+	Score        float64
 }
 
-func (l *ledger) decode(in *bufio.Reader) (err error) {
-	decoder := gob.NewDecoder(in)
-	if err := decoder.Decode(l); err != nil {
-		return err
+func (l *ledger) writeArrays(out *bufio.Writer) error {
+	var reasons []string
+	doubts := make([]cachedDoubt, len(l.Doubts))
+	for i, d := range l.Doubts {
+		if !slices.Contains(reasons, d.Reason) {
+			reasons = append(reasons, d.Reason)
+		}
+		doubts[i] = cachedDoubt{d.A, d.B, slices.Index(reasons, d.Reason), d.Score}
 	}
-	if l.Keys, err = readTexts[key](decoder, in); err == nil {
-		l.Reasons, err = readTexts[string](decoder, in)
-	}
-	return err
+	flat.WriteStrings(out, l.Keys)
+	flat.WriteStrings(out, l.Reasons)
+	flat.Write(out, l.Entities)
+	flat.Write(out, l.Issued)
+	flat.WriteStrings(out, reasons)
+	flat.Write(out, doubts)
+	return nil
 }
 
-// writeTexts writes texts end to end, so that reading them takes one allocation.
-func writeTexts[T ~string](encoder *gob.Encoder, to io.Writer, texts []T) error {
-	lengths := make([]int32, len(texts))
-	for i, text := range texts {
-		lengths[i] = int32(len(text))
+func (l *ledger) readArrays(in *flat.Reader) {
+	l.Keys, l.Reasons = flat.ReadStrings[key](in), flat.ReadStrings[string](in)
+	l.Entities, l.Issued = flat.Read[int](in), flat.Read[bool](in)
+	reasons, doubts := flat.ReadStrings[string](in), flat.Read[cachedDoubt](in)
+	l.Doubts = flat.WithRoom[archive.Doubt](len(doubts))
+	for i, d := range doubts {
+		l.Doubts[i] = archive.Doubt{A: d.A, B: d.B, Score: d.Score, Reason: reasons[d.Reason]}
 	}
-	if err := encoder.Encode(lengths); err != nil {
-		return err
-	}
-	out := bufio.NewWriter(to)
-	for _, text := range texts {
-		_, _ = out.WriteString(string(text)) // Flush reports it.
-	}
-	return out.Flush()
-}
-
-func readTexts[T ~string](decoder *gob.Decoder, in io.Reader) ([]T, error) {
-	var lengths []int32
-	if err := decoder.Decode(&lengths); err != nil {
-		return nil, err
-	}
-	total := 0
-	for _, length := range lengths {
-		total += int(length)
-	}
-	var joined strings.Builder
-	joined.Grow(total)
-	if _, err := io.CopyN(&joined, in, int64(total)); err != nil {
-		return nil, err
-	}
-	// The room to spare is for the names that are about to arrive.
-	texts, rest := make([]T, len(lengths), len(lengths)+len(lengths)/16), joined.String()
-	for i, length := range lengths {
-		texts[i], rest = T(rest[:length]), rest[length:]
-	}
-	return texts, nil
 }
 
 // matcherHeader comes before the index in its cache.
 type matcherHeader struct {
 	Saved    mark
-	Numbers  []int
 	Restored int
 }
 
-func (s *Store) openMatcher(l *ledger) *matcher {
-	var m *matcher
-	err := s.readCache("index", func(in *bufio.Reader) (err error) {
-		var header matcherHeader
-		if gob.NewDecoder(in).Decode(&header) != nil || !slices.Contains(l.Recent, header.Saved) {
-			return match.ErrStale
-		}
-		m = &matcher{numbers: header.Numbers, restored: header.Restored, saved: header.Saved}
-		m.index, err = match.Load(in, kindOf(l.Rules.Kind), overridesOf(l.Rules))
-		return err
-	})
-	if err != nil || !m.catchUp(l) {
+// readMatcher returns nil unless the cache has a matcher with the kind and overrides of these rules.
+func (s *Store) readMatcher(rules archive.Rules) *matcher {
+	var header matcherHeader
+	m := &matcher{}
+	if !s.readCache("index", &header, func(in *flat.Reader) {
+		m.numbers = flat.Read[int](in)
+		m.index, _ = match.Load(in.From, kindOf(rules.Kind), overridesOf(rules))
+	}) || m.index == nil {
+		return nil
+	}
+	m.saved, m.restored = header.Saved, header.Restored
+	return m
+}
+
+// matcherFrom brings what readMatcher gave up to the ledger or, if it cannot, indexes the ledger afresh.
+func (l *ledger) matcherFrom(cached *matcher) *matcher {
+	if cached == nil || !slices.Contains(l.Recent, cached.saved) || !cached.catchUp(l) {
 		return l.restore(l.Rules, nil)
 	}
-	return m
+	return cached
 }
 
 // catchUp matches again the names that came after the cache, and reports whether that gives the ledger's entities.
@@ -173,8 +159,9 @@ func (m *matcher) catchUp(l *ledger) bool {
 
 func (s *Store) saveMatcher(m *matcher, l *ledger) {
 	if l.outgrows(m.saved) {
-		s.writeCache("index", func(out io.Writer) error {
-			return errors.Join(gob.NewEncoder(out).Encode(matcherHeader{l.mark(), m.numbers, m.restored}), m.index.Save(out))
+		s.writeCache("index", matcherHeader{l.mark(), m.restored}, func(out *bufio.Writer) error {
+			flat.Write(out, m.numbers)
+			return m.index.Save(out)
 		})
 	}
 }

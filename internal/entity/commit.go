@@ -61,6 +61,9 @@ func (s *Store) commit(ctx context.Context, r *revision, stamps stamp.Stamps, no
 	if err := stamp.SetAll(ctx, tx, renewed); err != nil {
 		return nil, err
 	}
+	if err := r.archiving.Wait(); err != nil {
+		return nil, err
+	}
 	if err := tx.Commit(ctx); err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (l *ledger) reopenedBy(rules archive.Rules) map[int]bool {
 	}
 	reopened := map[int]bool{}
 	for number := 1; number < len(l.Keys); number++ {
-		if everything || named[fold(l.Keys[number].text())] {
+		if everything || named[match.Plain(l.Keys[number].text())] {
 			reopened[l.Entities[number]] = true
 		}
 	}
@@ -102,6 +102,9 @@ func (l *ledger) decide(m *matcher, rules archive.Rules, reopened map[int]bool, 
 	}
 	m.index.Add(names)
 
+	var doubting sync.WaitGroup
+	defer doubting.Wait()
+	doubting.Go(func() { decision.Doubts = l.newDoubts(m, first, len(reopened) > 0) })
 	entities, positions := m.entities()
 	grown := make([]bool, len(entities))
 	for position, number := range m.numbers {
@@ -110,12 +113,9 @@ func (l *ledger) decide(m *matcher, rules archive.Rules, reopened map[int]bool, 
 		}
 	}
 	sizes := make([]int32, known)
-	for _, entity := range l.Entities {
-		sizes[entity]++
+	for i := 0; m.restored > 0 && i < known; i++ {
+		sizes[l.Entities[i]]++
 	}
-	var doubting sync.WaitGroup
-	defer doubting.Wait()
-	doubting.Go(func() { decision.Doubts = l.newDoubts(m, first, len(reopened) > 0) })
 	decision.Spellings = parallel.Chunks(0, len(entities), func(lo, hi int) (spellings []archive.Spelling) {
 		for number := lo; number < hi; number++ {
 			s := archive.Spelling{Number: number, Entity: entities[number]}
@@ -146,13 +146,18 @@ func (m *matcher) entities() (entities, positions []int) {
 	for position, number := range m.numbers {
 		positions[number] = position
 	}
-	oldest := make([]int, len(m.numbers))
-	for number := 1; number < len(entities); number++ {
-		cluster := m.index.Cluster(positions[number])
-		if oldest[cluster] == 0 {
-			oldest[cluster] = number
+	parallel.Ranges(1, len(entities), func(lo, hi int) {
+		for number := lo; number < hi; number++ {
+			entities[number] = m.index.Cluster(positions[number])
 		}
-		entities[number] = oldest[cluster]
+	})
+	oldest := make([]int32, len(m.numbers))
+	for number := 1; number < len(entities); number++ {
+		cluster := entities[number]
+		if oldest[cluster] == 0 {
+			oldest[cluster] = int32(number)
+		}
+		entities[number] = int(oldest[cluster])
 	}
 	return entities, positions
 }
@@ -163,9 +168,9 @@ func (l *ledger) newDoubts(m *matcher, first int, again bool) (doubts []archive.
 	for i := 0; again && i < len(l.Doubts); i++ {
 		had[[2]int{l.Doubts[i].A, l.Doubts[i].B}] = true
 	}
-	for _, pair := range m.index.Doubtful() {
+	for _, pair := range m.index.Doubtful(first) {
 		a, b := m.numbers[pair.A], m.numbers[pair.B]
-		if a, b = min(a, b), max(a, b); max(pair.A, pair.B) >= first && !had[[2]int{a, b}] {
+		if a, b = min(a, b), max(a, b); !had[[2]int{a, b}] {
 			doubts = append(doubts, archive.Doubt{A: a, B: b, Score: rounded(pair.Score), Reason: pair.Reason})
 		}
 	}

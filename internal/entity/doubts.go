@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/millrace/millrace/internal/entity/match"
 	"github.com/millrace/millrace/internal/stamp"
 	"github.com/millrace/millrace/internal/warehouse"
 )
@@ -35,7 +36,7 @@ func (s *Store) Doubts(ctx context.Context, offset, limit int) (some []Doubt, to
 	rules := s.Entity.rules()
 	settled := settledBy(slices.Concat(rules.Merge, rules.Split))
 	err = warehouse.Each(ctx, s.Warehouse, func(values [][]byte) error {
-		if a, b := string(values[0]), string(values[3]); settled(a, b) || fold(a) == fold(b) {
+		if a, b := string(values[0]), string(values[3]); settled(a, b) || match.Plain(a) == match.Plain(b) {
 			return nil
 		}
 		if total++; total <= offset || len(some) == limit {
@@ -68,7 +69,7 @@ func settledBy(overrides [][]string) func(a, b string) bool {
 		if len(naming) == 0 {
 			return false
 		}
-		others := naming[fold(b)]
-		return slices.ContainsFunc(naming[fold(a)], func(i int) bool { return slices.Contains(others, i) })
+		others := naming[match.Plain(b)]
+		return slices.ContainsFunc(naming[match.Plain(a)], func(i int) bool { return slices.Contains(others, i) })
 	}
 }

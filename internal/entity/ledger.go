@@ -22,8 +22,8 @@ type Archive interface {
 // key is a name and its known details as one comparable value: in the record encoding, the text and then labels and values.
 type key string
 
-func newKey(text string, details map[string]string) key {
-	encoded := record.AppendBytes(make([]byte, 0, len(text)+2), text)
+func newKey[T string | []byte](text T, details map[string]string) key {
+	encoded := record.AppendBytes(make([]byte, 0, 128), text)
 	if len(details) > 0 {
 		for _, label := range slices.Sorted(maps.Keys(details)) {
 			encoded = record.AppendBytes(record.AppendBytes(encoded, label), details[label])
@@ -89,6 +89,12 @@ func newLedger() *ledger {
 	return &ledger{Keys: []key{newKey("", nil)}, Entities: []int{0}, Reasons: []string{""}, Issued: []bool{false}}
 }
 
+// admit gives keys the next numbers.
+func (l *ledger) admit(keys ...key) {
+	l.Keys, l.Entities = append(l.Keys, keys...), append(l.Entities, make([]int, len(keys))...)
+	l.Reasons, l.Issued = append(l.Reasons, make([]string, len(keys))...), append(l.Issued, make([]bool, len(keys))...)
+}
+
 func (l *ledger) apply(decision *archive.Decision) error {
 	l.Number, l.ID = decision.Number, decision.ID
 	if decision.Rules != nil {
@@ -103,8 +109,7 @@ func (l *ledger) apply(decision *archive.Decision) error {
 			return fmt.Errorf("spelling %d does not follow from those before it", s.Number)
 		}
 		if s.Number == len(l.Keys) {
-			l.Keys, l.Entities = append(l.Keys, newKey(s.Text, s.Details)), append(l.Entities, 0)
-			l.Reasons, l.Issued = append(l.Reasons, ""), append(l.Issued, false)
+			l.admit(newKey(s.Text, s.Details))
 		}
 		l.Entities[s.Number], l.Reasons[s.Number], l.Issued[s.Entity] = s.Entity, s.Reason, true
 	}

@@ -38,7 +38,7 @@ func (s *Store) Lookup(ctx context.Context, names []Name, limit int) ([][]Candid
 	}
 	// The index also has the entities that have vanished.
 	const spare = 10
-	m, candidates := s.openMatcher(l), make([][]Candidate, len(names))
+	m, candidates := l.matcherFrom(s.readMatcher(l.Rules)), make([][]Candidate, len(names))
 	for i, name := range names {
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/config"
+	"github.com/millrace/millrace/internal/entity/match"
 	"github.com/millrace/millrace/internal/export"
 	"github.com/millrace/millrace/internal/filelock"
 	"github.com/millrace/millrace/internal/infer"
@@ -34,13 +35,10 @@ type Override struct {
 // Overrides is entities/<name>.overrides.yaml.
 type Overrides []Override
 
-// fold gives equal results for the spellings that an override takes for one.
-func fold(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
-
 func foldAll(texts []string) []string {
 	folded := make([]string, len(texts))
 	for i, text := range texts {
-		folded[i] = fold(text)
+		folded[i] = match.Plain(text)
 	}
 	slices.Sort(folded)
 	return slices.Compact(folded)
@@ -83,7 +81,7 @@ func (all Overrides) checkAgreement() error {
 	standing := all.standing()
 	for _, override := range standing {
 		for _, spelling := range override.Merge {
-			if first, other := root(fold(override.Merge[0])), root(fold(spelling)); first != other {
+			if first, other := root(match.Plain(override.Merge[0])), root(match.Plain(spelling)); first != other {
 				mergedInto[other] = first
 			}
 		}
@@ -91,8 +89,8 @@ func (all Overrides) checkAgreement() error {
 	for _, override := range standing {
 		met := map[string]string{}
 		for _, spelling := range override.Split {
-			group := root(fold(spelling))
-			if other, ok := met[group]; ok && fold(other) != fold(spelling) {
+			group := root(match.Plain(spelling))
+			if other, ok := met[group]; ok && match.Plain(other) != match.Plain(spelling) {
 				return override.At.Errorf("this splits %q from %q, which other overrides merge: remove one of them", other, spelling)
 			}
 			met[group] = spelling

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/millrace/millrace/internal/entity/flat"
 	"github.com/millrace/millrace/internal/entity/parallel"
 	"github.com/millrace/millrace/internal/schema"
 	"github.com/millrace/millrace/internal/warehouse"
@@ -98,7 +100,10 @@ func (s *Store) survey(ctx context.Context, inputs []Input, afresh bool, changed
 		mentions, mentionsErr := strconv.Atoi(string(values[0]))
 		number, numberErr := strconv.Atoi(string(values[1]))
 		if len(bytes.TrimSpace(values[2])) > 0 {
-			sightings = append(sightings, sighting{newKey(string(values[2]), details), mentions, number, number > 0})
+			if len(sightings) == cap(sightings) {
+				sightings = slices.Grow(sightings, 3*len(sightings)) // By itself append would copy millions five times over.
+			}
+			sightings = append(sightings, sighting{newKey(values[2], details), mentions, number, number > 0})
 		}
 		return cmp.Or(mentionsErr, numberErr)
 	}, s.Entity.surveySQL(inputs, afresh, changed))
@@ -107,6 +112,7 @@ func (s *Store) survey(ctx context.Context, inputs []Input, afresh bool, changed
 
 // number gives every sighting its spelling's number, and returns the keys that take new ones, in order.
 // The best spellings come first, so that it is they that keep an ID through a split.
+// Their sightings are moved to the end, in the same order, so that all later steps read memory in sequence.
 func (l *ledger) number(sightings []sighting) (arrivals []key) {
 	unlisted := map[key]*sighting{}
 	for i := 0; i < len(sightings) && len(l.Keys) > 1; i++ {
@@ -114,36 +120,53 @@ func (l *ledger) number(sightings []sighting) (arrivals []key) {
 			unlisted[sightings[i].key] = &sightings[i]
 		}
 	}
-	for number, k := range l.Keys {
-		if returned := unlisted[k]; returned != nil {
-			returned.number = number
-		}
-	}
-	fresh := parallel.Chunks(0, len(sightings), func(lo, hi int) (some []ranked) {
-		for i := lo; i < hi; i++ {
-			if sightings[i].number == 0 {
-				some = append(some, rank(&sightings[i]))
+	parallel.Ranges(0, len(l.Keys), func(lo, hi int) {
+		for number := lo; number < hi; number++ {
+			if returned := unlisted[l.Keys[number]]; returned != nil {
+				returned.number = number
 			}
 		}
-		return some
+	})
+	known := 0
+	for i, s := range sightings {
+		if s.number > 0 {
+			sightings[known], sightings[i] = s, sightings[known]
+			known++
+		}
+	}
+	sightings = sightings[known:]
+	fresh := make([]ranked, len(sightings))
+	parallel.Ranges(0, len(fresh), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			fresh[i] = rank(&sightings[i])
+		}
 	})
 	fresh = parallel.Sort(fresh, (*ranked).pile, func(pile []ranked) { slices.SortFunc(pile, bestFirst) })
 	arrivals = make([]key, len(fresh))
-	for i, r := range fresh {
-		r.sighting.number, arrivals[i] = len(l.Keys)+i, r.key
-	}
+	parallel.Ranges(0, len(fresh), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			arrivals[i] = fresh[i].key
+		}
+		flat.Pack(arrivals[lo:hi])
+		for i := lo; i < hi; i++ {
+			sightings[i] = sighting{key: arrivals[i], mentions: fresh[i].mentions, number: len(l.Keys) + i}
+		}
+	})
 	return arrivals
 }
 
 // ranked is a sighting with what it is sorted by.
 type ranked struct {
-	sighting          *sighting
 	key               key
 	mentions, oneCase int
+	// start is the key's first bytes, which settle most comparisons.
+	start uint64
 }
 
 func rank(s *sighting) ranked {
-	r := ranked{sighting: s, key: s.key, mentions: s.mentions}
+	var start [8]byte
+	copy(start[:], s.key)
+	r := ranked{key: s.key, mentions: s.mentions, start: binary.BigEndian.Uint64(start[:])}
 	if text := s.key.text(); !strings.ContainsFunc(text, unicode.IsLower) || !strings.ContainsFunc(text, unicode.IsUpper) {
 		r.oneCase = 1
 	}
@@ -151,7 +174,7 @@ func rank(s *sighting) ranked {
 }
 
 func bestFirst(a, b ranked) int {
-	if order := cmp.Or(b.mentions-a.mentions, a.oneCase-b.oneCase, len(b.key)-len(a.key)); order != 0 {
+	if order := cmp.Or(b.mentions-a.mentions, a.oneCase-b.oneCase, len(b.key)-len(a.key), cmp.Compare(a.start, b.start)); order != 0 {
 		return order
 	}
 	return strings.Compare(string(a.key), string(b.key))

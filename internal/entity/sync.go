@@ -8,20 +8,17 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"runtime/debug"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/internal/archive"
+	"github.com/millrace/millrace/internal/entity/match"
 	"github.com/millrace/millrace/internal/progress"
 	"github.com/millrace/millrace/internal/stamp"
 	"github.com/millrace/millrace/internal/warehouse"
 )
-
-// From manyNames at once, garbage is collected sooner, since a heap of twice their size would hurt.
-const manyNames, sparingGCPercent = 200_000, 40
 
 // Store is an entity and the places where it is kept.
 type Store struct {
@@ -110,11 +107,15 @@ func (s *Store) Sync(ctx context.Context, refresh bool) (*Result, error) {
 		}
 		return err
 	}
-	// The tables nearly always show the ledger's last decision, so they are surveyed while it is read.
+	// The tables nearly always show the ledger's last decision, so they are surveyed while it and the matcher are read.
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
 		r.ledger, err = s.openLedger(ctx, !refresh)
 		return err
+	})
+	reading.Go(func() error {
+		r.cached = s.readMatcher(e.rules())
+		return nil
 	})
 	surveyErr := survey()
 	if err := reading.Wait(); err != nil {
@@ -133,19 +134,11 @@ func (s *Store) Sync(ctx context.Context, refresh bool) (*Result, error) {
 		return nil, surveyErr
 	}
 	task.Add(int64(len(r.sightings)))
-	large := len(r.sightings) >= manyNames
-	if large {
-		defer debug.SetGCPercent(debug.SetGCPercent(sparingGCPercent))
-	}
 	var saving sync.WaitGroup
 	defer saving.Wait()
+	defer func() { _ = r.archiving.Wait() }() // A commit has reported its error.
 	if err := s.decide(ctx, r, &saving); err != nil {
 		return nil, err
-	}
-	if large {
-		// The matcher's memory is given back before the warehouse takes its own.
-		saving.Wait()
-		debug.FreeOSMemory()
 	}
 	saving.Go(func() { s.saveLedger(l) })
 	now.Decision, now.Step = l.ID, was.Step
@@ -157,7 +150,7 @@ func (s *Store) lock(ctx context.Context) (release func(), err error) {
 	return s.Warehouse.Lock(ctx, "entity-"+name, func() { s.Progress.Note("%s.%s: waiting for another run", Schema, name) })
 }
 
-// decide archives a decision if there is anything to decide, and notes in r what is to be written.
+// decide starts to archive a decision if there is anything to decide, and notes in r what is to be written.
 func (s *Store) decide(ctx context.Context, r *revision, saving *sync.WaitGroup) error {
 	rules, arrivals := s.Entity.rules(), r.number(r.sightings)
 	r.touched = make([]bool, len(r.Keys)+len(arrivals))
@@ -168,26 +161,23 @@ func (s *Store) decide(ctx context.Context, r *revision, saving *sync.WaitGroup)
 			reopened = r.reopenedBy(rules)
 			m = r.restore(rules, reopened)
 		} else {
-			m = s.openMatcher(r.ledger)
+			m = r.matcherFrom(r.cached)
 		}
 		decision := r.decide(m, rules, reopened, arrivals)
 		if err := errors.Join(ctx.Err(), warehouse.CheckLocks(ctx)); err != nil {
 			return err
 		}
-		// The cache need not wait: it is not believed unless the archive has the decision.
-		var archiving errgroup.Group
-		archiving.Go(func() error { return s.Archive.PutDecision(ctx, s.Entity.Name, decision) })
-		err := r.take(decision, reopened)
-		if err == nil {
-			saving.Go(func() { s.saveMatcher(m, r.ledger) })
-		}
-		if err := errors.Join(err, archiving.Wait()); err != nil {
+		// The caches and the tables' rows need not wait: a cache is not believed unless the archive has the decision.
+		r.archiving.Go(func() error { return s.Archive.PutDecision(ctx, s.Entity.Name, decision) })
+		if err := r.take(decision, reopened, arrivals); err != nil {
 			return err
 		}
+		saving.Go(func() { s.saveMatcher(m, r.ledger) })
 		if newRules {
 			s.noteUnknownOverrides(r.ledger)
 		}
 	}
+	r.cached = nil
 	if r.afresh {
 		for _, entity := range r.Entities[1:] {
 			r.touched[entity] = true
@@ -205,7 +195,7 @@ func (s *Store) decide(ctx context.Context, r *revision, saving *sync.WaitGroup)
 }
 
 // take applies a decision to the ledger, noting the entities that it touches.
-func (r *revision) take(decision *archive.Decision, reopened map[int]bool) error {
+func (r *revision) take(decision *archive.Decision, reopened map[int]bool, arrivals []key) error {
 	for entity := range reopened {
 		r.touched[entity] = true
 	}
@@ -213,12 +203,13 @@ func (r *revision) take(decision *archive.Decision, reopened map[int]bool) error
 		r.touched[s.Entity] = true
 		if s.Number < len(r.Keys) {
 			was := r.Entities[s.Number]
-			r.touched[was], r.relinked = true, append(r.relinked, s.Number)
+			r.touched[was] = true
 			if was == s.Number && s.Entity != was {
 				r.result.Merged++
 			}
 		}
 	}
+	r.admit(arrivals...)
 	return r.apply(decision)
 }
 
@@ -230,11 +221,11 @@ func (s *Store) noteUnknownOverrides(l *ledger) {
 		}
 	}
 	for i := 0; i < len(l.Keys) && len(unknown) > 0; i++ {
-		delete(unknown, fold(l.Keys[i].text()))
+		delete(unknown, match.Plain(l.Keys[i].text()))
 	}
 	for _, override := range s.Entity.Overrides {
 		for _, spelling := range slices.Concat(override.Merge, override.Split) {
-			if unknown[fold(spelling)] {
+			if unknown[match.Plain(spelling)] {
 				s.Progress.Note("%s:%d: no name is spelled %q so far", override.At.File, override.At.Line, spelling)
 			}
 		}

@@ -64,6 +64,33 @@ func TestRemovingAnOverrideBringsBackTheIDs(t *testing.T) {
 	})
 }
 
+func TestDoubtsAndNamesFollowTheMentions(t *testing.T) {
+	const doubts = "select name, other_name, joined from entities.e_doubts order by joined"
+	onBothWarehouses(t, func(f *fixture) {
+		f.useDetails()
+		f.load("Baker Mills", "Wendle Tiles Group", "Wendle Tiles Group")
+		f.sync()
+		f.load("Baker Mills", "Wendle Tiles Group", "Wendle Tiles Group", "Barker Mills", "Wendle Tiles||TX", "Wendle Tiles||tx", "Wendle Tiles||Tx")
+		f.sync()
+		f.expect(entities, "1|Wendle Tiles; 2|Baker Mills; 6|Barker Mills")
+		f.expect(doubts, "Baker Mills|Barker Mills|false; Wendle Tiles Group|Wendle Tiles|true")
+		f.load("Wendle Tiles Group", "Barker Mills")
+		f.sync()
+		f.expect(entities, "1|Wendle Tiles Group; 6|Barker Mills")
+		f.expect(doubts, "")
+	})
+}
+
+func TestAnOverrideFindsAccentsHoweverTheyAreEncoded(t *testing.T) {
+	onBothWarehouses(t, func(f *fixture) {
+		f.load("Cafe\u0301 Wendle", "Quillon Bank")
+		f.sync()
+		f.Entity.Overrides = entity.Overrides{{Merge: []string{"Caf\u00e9 Wendle", "Quillon Bank"}}}
+		f.sync()
+		f.expect(merged, "2|1")
+	})
+}
+
 func TestOneSmallChangeNamesItsEntities(t *testing.T) {
 	onBothWarehouses(t, func(f *fixture) {
 		synced := func() stamp.Stamps {

@@ -22,8 +22,10 @@ type blockTable struct {
 	entries []entry
 	// starts tells where the entries with given top bits begin.
 	starts []uint32
-	shift  int
 }
+
+// shift leaves so many top bits that a few entries share them.
+func (t *blockTable) shift() int { return 64 - bits.Len(uint(len(t.entries)/8)) }
 
 func (t *blockTable) add(added []entry) {
 	added = parallel.Sort(added, func(e *entry) uint16 { return uint16(*e >> 50) }, slices.Sort)
@@ -38,10 +40,10 @@ func (t *blockTable) add(added []entry) {
 			t.entries[i+j+1] = added[j]
 		}
 	}
-	t.shift = 64 - bits.Len(uint(len(t.entries)/8))
-	t.starts = make([]uint32, 1<<(64-t.shift)+1)
+	shift := t.shift()
+	t.starts = make([]uint32, 1<<(64-shift)+1)
 	for _, e := range t.entries {
-		t.starts[e>>t.shift+1]++
+		t.starts[e>>shift+1]++
 	}
 	for i := 1; i < len(t.starts); i++ {
 		t.starts[i] += t.starts[i-1]
@@ -57,7 +59,8 @@ func (t *blockTable) find(label uint64) []entry {
 
 // around returns the few entries among which a label's are.
 func (t *blockTable) around(label uint64) []entry {
-	return t.entries[t.starts[label>>t.shift]:t.starts[label>>t.shift+1]]
+	top := label >> t.shift()
+	return t.entries[t.starts[top]:t.starts[top+1]]
 }
 
 func within(near []entry, label uint64) []entry {
@@ -108,7 +111,8 @@ func (f *finder) label(key string, d details) []uint64 {
 }
 
 // near lists the nodes below a number that share a label with a name, in blocks of at most limit.
-func (f *finder) near(key string, d details, below int32, limit int) []int32 {
+// Given its sketch, it leaves out those that cannot be close.
+func (f *finder) near(key string, d details, like *Sketch, below int32, limit int) []int32 {
 	f.found = f.found[:0]
 	labels := f.label(key, d)
 	// Most of the time goes in waiting for memory. Reads in a plain loop wait together, and not one by one.
@@ -126,6 +130,11 @@ func (f *finder) near(key string, d details, below int32, limit int) []int32 {
 			}
 		}
 	}
+	// And so do these.
+	for _, n := range f.found {
+		f.touched += f.sketches[n][0]
+	}
+	f.found = slices.DeleteFunc(f.found, func(n int32) bool { return like != nil && !f.kind.MayBeClose(like, &f.sketches[n]) })
 	slices.Sort(f.found)
 	f.found = slices.Compact(f.found)
 	for _, n := range f.found {
@@ -137,9 +146,12 @@ func (f *finder) near(key string, d details, below int32, limit int) []int32 {
 }
 
 func (x *Index) enterBlocks(from int32) {
+	x.sketches = append(x.sketches, make([]Sketch, x.nodeCount()-from)...)
 	x.blocks.add(parallel.Chunks(from, x.nodeCount(), func(lo, hi int32) (entries []entry) {
 		f := x.newFinder()
+		entries = make([]entry, 0, 8*(hi-lo))
 		for n := lo; n < hi; n++ {
+			x.sketches[n] = x.kind.Sketch(x.keys[n])
 			d := x.detailsOf(n)
 			labels := f.label(x.keys[n], d)
 			for _, label := range labels {

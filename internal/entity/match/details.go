@@ -2,6 +2,7 @@ package match
 
 import (
 	"math/bits"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,7 +15,7 @@ import (
 type details string
 
 func packDetails(name Name) details {
-	identifiers, qualifiers := packValues(name.Identifiers, true), packValues(name.Qualifiers, false)
+	identifiers, qualifiers := packValues(name.Identifiers, standardIdentifier), packValues(name.Qualifiers, standardValue)
 	if identifiers == "" && qualifiers == "" {
 		return ""
 	}
@@ -22,27 +23,43 @@ func packDetails(name Name) details {
 }
 
 // placeholders are what people type for a value that they lack. As identifiers they would join strangers.
-var placeholders = []string{"NA", "NONE", "NULL", "UNKNOWN", "PENDING", "TBD", "APPLIEDFOR", "NOTAPPLICABLE"}
+var placeholders = strings.Fields(`NA NIL NONE NULL UNKNOWN MISSING PENDING TBD APPLIEDFOR EXEMPT FOREIGN
+	NOTAPPLICABLE NOTAVAILABLE NOTPROVIDED NOTKNOWN`)
 
-func packValues(values []string, identifiers bool) string {
+// cutShort matches an identifier that was masked, or that a spreadsheet rounded. Strangers share what is left of it.
+var cutShort = regexp.MustCompile(`(?i)\*\*|^xx[x -]*x|^\d\.\d+e\+\d+$`)
+
+func packValues(values []string, standard func(string) string) string {
 	packed := make([]string, len(values))
 	for i, value := range values {
-		value = strings.Map(func(r rune) rune {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) {
-				return unicode.ToUpper(r)
-			}
-			return -1
-		}, norm.NFKD.String(value))
-		if identifiers {
-			// Spreadsheets drop leading zeros.
-			value = strings.TrimLeft(value, "0")
-			if slices.Contains(placeholders, value) || len(value) >= 8 && strings.Trim(value, "9X") == "" {
-				continue
-			}
-		}
-		packed[i] = value
+		packed[i] = standard(value)
 	}
 	return strings.TrimRight(strings.Join(packed, ","), ",")
+}
+
+func standardValue(value string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToUpper(r)
+		}
+		return -1
+	}, norm.NFKD.String(value))
+}
+
+// standardIdentifier is empty for one that identifies nobody.
+func standardIdentifier(value string) string {
+	if value = strings.TrimSpace(value); strings.ContainsAny(value, "*xX+") && cutShort.MatchString(value) {
+		return ""
+	}
+	// A column of numbers may add a decimal place, and drops leading zeros.
+	if whole, found := strings.CutSuffix(value, ".0"); found && strings.Trim(whole, "0123456789") == "" {
+		value = whole
+	}
+	value = strings.TrimLeft(standardValue(value), "0")
+	if slices.Contains(placeholders, value) || len(value) >= 8 && (strings.Trim(value, "9X") == "" || strings.Trim(value, value[:1]) == "") {
+		return ""
+	}
+	return value
 }
 
 func (d details) split() (identifiers, qualifiers string) {
@@ -69,6 +86,9 @@ func appendFacts(facts []fact, packed string, column uint64) []fact {
 }
 
 func (d details) identifiers() []fact {
+	if d == "" {
+		return nil
+	}
 	identifiers, _ := d.split()
 	return appendFacts(nil, identifiers, 0)
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/millrace/millrace/internal/entity/flat"
 	"github.com/millrace/millrace/internal/entity/parallel"
 )
 
@@ -22,11 +24,12 @@ type Index struct {
 	nodeOf  []int32
 
 	// By node: the names that nothing tells apart are compared once.
-	keys  []string
-	nodes []node
+	keys     []string
+	nodes    []node
+	sketches []Sketch
 
 	blocks  blockTable
-	counts  map[uint64]int32
+	counts  wordCounts
 	doubts  []doubt
 	reasons reasonTable
 	// facts holds, by root, the details of clusters that have been asked for theirs.
@@ -50,7 +53,7 @@ const none = -1
 
 // New returns an empty index.
 func New(kind Kind, overrides Overrides) *Index {
-	return &Index{kind: kind, overrides: readOverrides(kind, overrides), counts: map[uint64]int32{}, facts: map[int32][]fact{}}
+	return &Index{kind: kind, overrides: readOverrides(kind, overrides), counts: wordCounts{slots: make([]wordCount, 2)}, facts: map[int32][]fact{}}
 }
 
 // Add appends names and links them. Clusters grow and merge, and never split.
@@ -108,7 +111,7 @@ func (x *Index) detailsOf(n int32) details { return x.details[x.nodes[n].Name] }
 
 func (x *Index) textOf(n int32) string { return x.texts[x.nodes[n].Name] }
 
-func (x *Index) frequency(word string) int { return int(x.counts[xxh3.HashString(word)]) }
+func (x *Index) frequency(word string) int { return x.counts.of(word) }
 
 // An arrival is a name on its way to a node.
 type arrival struct {
@@ -128,19 +131,18 @@ func (x *Index) insert(names []Name, clusters []int) int32 {
 	x.details = append(x.details, make([]details, len(names))...)
 	x.nodeOf = append(x.nodeOf, make([]int32, len(names))...)
 	arrivals := make([]arrival, len(names))
-	parallel.Chunks(0, int32(len(names)), func(lo, hi int32) []struct{} {
+	parallel.Ranges(0, int32(len(names)), func(lo, hi int32) {
 		for i := lo; i < hi; i++ {
 			name, key := base+int(i), x.kind.Key(names[i].Text)
 			x.texts[name], x.details[name] = names[i].Text, packDetails(names[i])
 			arrivals[i] = arrival{hash: xxh3.HashString(key), key: key, name: int32(name), pin: x.overrides.pin(names[i].Text)}
 			if x.overrides.splitKeys[key] {
-				arrivals[i].apart = plain(names[i].Text)
+				arrivals[i].apart = Plain(names[i].Text)
 			}
 			if clusters != nil {
 				arrivals[i].cluster = clusters[i]
 			}
 		}
-		return nil
 	})
 	order := func(a, b arrival) int {
 		if a.hash != b.hash {
@@ -159,13 +161,10 @@ func (x *Index) insert(names []Name, clusters []int) int32 {
 	})
 
 	x.nodes, x.keys = slices.Grow(x.nodes, len(names)), slices.Grow(x.keys, len(names))
-	count := func(word string) { x.counts[xxh3.HashString(word)]++ }
+	var counting sync.WaitGroup
+	counting.Go(func() { x.countWords(arrivals) })
 	n := int32(none)
 	for i, a := range arrivals {
-		if (i == 0 || a.key != arrivals[i-1].key) && len(x.blocks.find(a.hash)) == 0 && a.key != "" {
-			count("")
-			x.kind.Words(a.key, count)
-		}
 		if i == 0 || a.key == "" || order(a, arrivals[i-1]) != 0 {
 			if n = x.twin(a); n == none || clusters != nil {
 				n = x.nodeCount()
@@ -180,15 +179,28 @@ func (x *Index) insert(names []Name, clusters []int) int32 {
 		root := &x.nodes[x.root(n)]
 		root.First = min(root.First, a.name)
 	}
+	parallel.Ranges(from, x.nodeCount(), func(lo, hi int32) { flat.Pack(x.keys[lo:hi]) })
+	counting.Wait()
 	x.enterBlocks(from)
 	return from
+}
+
+// countWords counts those of the keys that are new. The arrivals are sorted, and not yet in the blocks.
+func (x *Index) countWords(arrivals []arrival) {
+	count := x.counts.add
+	for i, a := range arrivals {
+		if (i == 0 || a.hash != arrivals[i-1].hash || a.key != arrivals[i-1].key) && len(x.blocks.find(a.hash)) == 0 && a.key != "" {
+			count("")
+			x.kind.Words(a.key, count)
+		}
+	}
 }
 
 // twin finds the earlier node that a name belongs in, or none.
 func (x *Index) twin(a arrival) int32 {
 	for _, entry := range x.blocks.find(salted(a.hash, string(x.details[a.name]))) {
 		if n := entry.node(); x.keys[n] == a.key && x.detailsOf(n) == x.details[a.name] && x.nodes[n].Pin == a.pin &&
-			(a.apart == "" || a.apart == plain(x.textOf(n))) {
+			(a.apart == "" || a.apart == Plain(x.textOf(n))) {
 			return n
 		}
 	}

@@ -24,7 +24,14 @@ type Kind interface {
 	Words(key string, emit func(word string))
 	// Compare judges two keys, the same whichever comes first.
 	Compare(a, b string, count Frequency) Verdict
+	// Sketch sums up a key for MayBeClose, which spares most comparisons. That is false only
+	// of keys whose score is below Threshold-Doubt.
+	Sketch(key string) Sketch
+	MayBeClose(a, b *Sketch) bool
 }
+
+// A Sketch means something only to the Kind that made it.
+type Sketch [4]uint64
 
 // MaxBlock bounds the comparisons made for one label, which keeps matching linear.
 const MaxBlock = 48

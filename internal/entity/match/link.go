@@ -37,7 +37,7 @@ func (x *Index) compare(a, b string, count Frequency) Verdict {
 // edges appends the verdicts worth keeping on node n and those below a number.
 func (f *finder) edges(edges []edge, n, below int32) []edge {
 	count, d := f.frequency, f.detailsOf(n)
-	for _, other := range f.near(f.keys[n], d, below, MaxBlock) {
+	for _, other := range f.near(f.keys[n], d, &f.sketches[n], below, MaxBlock) {
 		if other == n {
 			continue
 		}
@@ -54,7 +54,7 @@ func (f *finder) edges(edges []edge, n, below int32) []edge {
 		}
 		if f.nodes[n].Pin != none || f.nodes[other].Pin != none {
 			// Of two spellings that a person has split, others follow the one that they most resemble.
-			v.Score += 1e-3 / float64(1+levenshtein.ComputeDistance(plain(f.textOf(n)), plain(f.textOf(other))))
+			v.Score += 1e-3 / float64(1+levenshtein.ComputeDistance(Plain(f.textOf(n)), Plain(f.textOf(other))))
 		}
 		edges = append(edges, edge{other, n, v})
 	}
@@ -95,8 +95,8 @@ func (x *Index) joinByName(from int32) {
 }
 
 // rivals lists the links open to each node, which for an earlier node include those to other earlier ones.
-func (x *Index) rivals(edges []edge, from int32) map[int32][]*edge {
-	rivals := map[int32][]*edge{}
+func (x *Index) rivals(edges []edge, from int32) [][]*edge {
+	rivals := make([][]*edge, x.nodeCount())
 	var earlier []int32
 	for i := range edges {
 		if e := &edges[i]; e.Score >= Threshold {

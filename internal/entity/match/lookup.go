@@ -23,7 +23,7 @@ func (x *Index) Candidates(name Name, n int) []Candidate {
 			found = append(found, edge{a: other, Verdict: Verdict{Score: 1, Reason: sameIdentifier}})
 		}
 	}
-	for _, other := range x.newFinder().near(key, d, x.nodeCount(), lookupBlock) {
+	for _, other := range x.newFinder().near(key, d, nil, x.nodeCount(), lookupBlock) {
 		v := x.compare(x.keys[other], key, x.frequency)
 		if d.contradicts(x.detailsOf(other)) {
 			v.Score, v.Reason = v.Score/2, v.Reason+", but an identifier or qualifier differs"
@@ -53,22 +53,32 @@ type doubt struct {
 	Score        float32
 }
 
-// Doubtful returns the pairs whose score is within Doubt of Threshold, closest first: the links that
+// Doubtful returns the pairs with a name from a position on whose score is within Doubt of Threshold: the links that
 // made clusters, and one pair for any two clusters left apart. Restored names were not compared, and have none.
-func (x *Index) Doubtful() []Pair {
-	var pairs []Pair
+func (x *Index) Doubtful(from int) (pairs []Pair) {
+	// Earlier doubts matter only where they are about the same clusters.
+	concerned := make([]bool, len(x.nodes))
+	for _, n := range x.nodeOf[from:] {
+		if !concerned[n] {
+			for member := range x.members(n) {
+				concerned[member] = true
+			}
+		}
+	}
 	seen := map[[2]int32]bool{}
 	for _, d := range x.doubts {
+		if !concerned[d.A] && !concerned[d.B] {
+			continue
+		}
 		a, b := x.root(d.A), x.root(d.B)
 		score, clusters := math.Round(float64(d.Score)*1000)/1000, [2]int32{min(a, b), max(a, b)}
 		if a == b && score < Threshold || a != b && seen[clusters] {
 			continue
 		}
 		seen[clusters] = true
-		pairs = append(pairs, Pair{int(x.nodes[d.A].Name), int(x.nodes[d.B].Name), score, x.reasons.texts[d.Reason], a == b})
+		if pair := (Pair{int(x.nodes[d.A].Name), int(x.nodes[d.B].Name), score, x.reasons.texts[d.Reason], a == b}); max(pair.A, pair.B) >= from {
+			pairs = append(pairs, pair)
+		}
 	}
-	slices.SortStableFunc(pairs, func(p, q Pair) int {
-		return cmp.Compare(math.Abs(p.Score-Threshold), math.Abs(q.Score-Threshold))
-	})
 	return pairs
 }

@@ -52,6 +52,9 @@ func TestDetailsAndOverrides(t *testing.T) {
 		"identifiers separate":           {names: []string{"Wendle;1", "Wendle;2", "Wendle"}, want: []int{0, 1, 2}},
 		"schemes are distinct":           {names: []string{"Wendle;1,", "Orrin;,1", "Wendle;,2"}, want: []int{0, 1, 0}},
 		"placeholders join nothing":      {names: []string{"Wendle;N/A", "Orrin;n/a", "Hale;000", "Moss;000"}, want: []int{0, 1, 2, 3}},
+		"nor do masked identifiers":      {names: []string{"Wendle;XX-XXX1234", "Orrin;XX-XXX1234", "Hale;***-**-1234", "Moss;1234"}, want: []int{0, 1, 2, 3}},
+		"nor rounded or made-up ones":    {names: []string{"Wendle;1.23E+11", "Orrin;1.23E+11", "Hale;11-1111111", "Moss;111111111"}, want: []int{0, 1, 2, 3}},
+		"an identifier read as a number": {names: []string{"Wendle;0123", "Orrin;123.0", "Hale;1230"}, want: []int{0, 0, 2}},
 		"qualifiers separate":            {names: []string{"Wendle;;OH", "Wendle Inc;;oh", "Wendle;;TX"}, want: []int{0, 0, 2}},
 		"a business in two states":       {names: []string{"Wendle;1;OH", "Wendle;1;TX", "Wendle;;TX", "Wendle;;UT", "Wendle;;OH"}, want: []int{0, 0, 0, 3, 0}},
 		"a common name within its state": {names: append([]string{"Wendle Group;;S0"}, states...), want: []int{0, 0, 2}},
@@ -82,7 +85,7 @@ func TestReasonsDoubtsAndCandidates(t *testing.T) {
 	if got := index.Reason(1); got != "matches “Wendle Tiles”: one adds only general words such as Group or Holdings" {
 		t.Error(got)
 	}
-	if got := index.Doubtful(); len(got) != 2 || got[0].Joined || got[0].A+got[0].B != 7 || !got[1].Joined {
+	if got := index.Doubtful(0); len(got) != 2 || !got[0].Joined || got[1].Joined || got[1].A+got[1].B != 7 {
 		t.Errorf("doubtful: %+v", got)
 	}
 	got := index.Candidates(match.Name{Text: "WENDLE TILES, INC."}, 5)
@@ -147,8 +150,12 @@ func TestOrderCoresRepeatsAndTheCacheChangeNothing(t *testing.T) {
 		}
 		index.Add(later)
 		loaded.Add(later)
-		if !slices.Equal(clusters(index), clusters(loaded)) || !slices.Equal(index.Doubtful(), loaded.Doubtful()) {
+		if !slices.Equal(clusters(index), clusters(loaded)) || !slices.Equal(index.Doubtful(0), loaded.Doubtful(0)) {
 			t.Fatalf("seed %d: the cache changed the result", seed)
+		}
+		earlier := func(p match.Pair) bool { return max(p.A, p.B) < len(first) }
+		if !slices.Equal(index.Doubtful(len(first)), slices.DeleteFunc(index.Doubtful(0), earlier)) {
+			t.Fatalf("seed %d: the doubts about later names are not those among all", seed)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func readOverrides(kind Kind, given Overrides) overrides {
 		for group, spellings := range groups {
 			for _, spelling := range spellings {
 				if o.pin(spelling) == none {
-					o.pins[plain(spelling)] = int32(len(o.pins))
+					o.pins[Plain(spelling)] = int32(len(o.pins))
 				}
 				byPin[o.pin(spelling)] = append(byPin[o.pin(spelling)], int32(group))
 			}
@@ -46,13 +46,14 @@ func readOverrides(kind Kind, given Overrides) overrides {
 	return o
 }
 
-func plain(text string) string {
+// Plain gives equal results for the spellings that an override takes for one.
+func Plain(text string) string {
 	return strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(text))), " ")
 }
 
 func (o *overrides) pin(text string) int32 {
 	if len(o.pins) > 0 {
-		if pin, ok := o.pins[plain(text)]; ok {
+		if pin, ok := o.pins[Plain(text)]; ok {
 			return pin
 		}
 	}

@@ -18,7 +18,7 @@ func (Kind) Key(text string) string {
 	if key == "" {
 		return other
 	}
-	if other == "" && strings.ContainsAny(text, "äöüÄÖÜ") {
+	if other == "" && hasUmlaut(text) {
 		name, _ = split(withoutAddress(tokens(writeUmlauts.Replace(text))))
 		other = reduce(name)
 	}
@@ -26,6 +26,11 @@ func (Kind) Key(text string) string {
 		return key + "|" + other
 	}
 	return key
+}
+
+// hasUmlaut first looks for the byte that they all begin with, which is many times quicker.
+func hasUmlaut(text string) bool {
+	return strings.IndexByte(text, "ä"[0]) >= 0 && strings.ContainsAny(text, "äöüÄÖÜ")
 }
 
 // writeUmlauts gives Köhn the other name Koehn. Kohn alone does not have it.
@@ -40,7 +45,7 @@ func tokens(text string) []string {
 		text = company.Replace(text)
 	}
 	text = strings.ReplaceAll(match.Fold(text), "&amp;", "&")
-	out := make([]byte, 0, len(text)+16)
+	out := make([]byte, 0, 128)
 	for i, r := range text {
 		switch {
 		case 'a' <= r && r <= 'z', '0' <= r && r <= '9':

@@ -53,7 +53,7 @@ func (Kind) Blocks(key string, emit func([]byte)) {
 	for n := 1; n < len(words) && n <= 3; n++ {
 		emitWords(words[:n], -1)
 	}
-	words = slices.DeleteFunc(words, func(word string) bool { return classes[word] == filler || classes[word] == country })
+	words = slices.DeleteFunc(words, isGeneral)
 	if len(words) == 0 {
 		return
 	}

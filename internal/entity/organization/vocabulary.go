@@ -101,6 +101,12 @@ var classes = classify(map[class]string{
 		northeastern northwestern southeastern southwestern midwest pacific atlantic upper lower greater`,
 })
 
+// isGeneral is true of the words that come and go between the spellings of one business.
+func isGeneral(word string) bool {
+	c := classes[word]
+	return c == filler || c == country
+}
+
 func classify(lists map[class]string) map[string]class {
 	classes := map[string]class{}
 	for _, name := range regions {

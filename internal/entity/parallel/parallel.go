@@ -16,6 +16,14 @@ func Chunks[T any, N int | int32](from, to N, work func(lo, hi N) []T) []T {
 	return slices.Concat(results...)
 }
 
+// Ranges runs work over a range.
+func Ranges[N int | int32](from, to N, work func(lo, hi N)) {
+	Chunks(from, to, func(lo, hi N) []struct{} {
+		work(lo, hi)
+		return nil
+	})
+}
+
 func each(count int, work func(i int)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup

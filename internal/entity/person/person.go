@@ -140,3 +140,9 @@ func (n name) unspaced() string { return strings.Join(n.given, "") + n.surname }
 
 // Words implements match.Kind. People are compared without counts.
 func (Kind) Words(string, func(string)) {}
+
+// Sketch implements match.Kind.
+func (Kind) Sketch(string) match.Sketch { return match.Sketch{} }
+
+// MayBeClose implements match.Kind. All people who share a label are compared.
+func (Kind) MayBeClose(_, _ *match.Sketch) bool { return true }

@@ -1,0 +1,100 @@
+// Package flat writes arrays as they lie in memory, for caches that would cost more to decode than they save.
+// Each array comes after its length and a checksum of that length, and before a checksum of its bytes.
+package flat
+
+import (
+	"bufio"
+	"encoding/binary"
+	"io"
+	"unsafe"
+
+	"github.com/zeebo/xxh3"
+)
+
+func bytesOf[T any](array []T) []byte {
+	var element T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(array))), len(array)*int(unsafe.Sizeof(element)))
+}
+
+// Write takes an array of a type without pointers. It leaves errors to the writer's Flush.
+func Write[T any](w *bufio.Writer, array []T) {
+	for _, part := range [][]byte{bytesOf([]int64{int64(len(array))}), bytesOf(array)} {
+		_, _ = w.Write(part)
+		_, _ = w.Write(binary.LittleEndian.AppendUint64(nil, xxh3.Hash(part)))
+	}
+}
+
+func join[S ~string](texts []S) []byte {
+	total := 0
+	for _, text := range texts {
+		total += len(text)
+	}
+	joined := make([]byte, 0, total)
+	for _, text := range texts {
+		joined = append(joined, text...)
+	}
+	return joined
+}
+
+// Pack moves texts next to each other in memory, where they are quicker to read in order, and to collect.
+func Pack[S ~string](texts []S) {
+	data := join(texts)
+	joined := unsafe.String(unsafe.SliceData(data), len(data))
+	for i, text := range texts {
+		texts[i], joined = S(joined[:len(text)]), joined[len(text):]
+	}
+}
+
+// WriteStrings writes texts end to end, so that reading them takes few allocations.
+func WriteStrings[S ~string](w *bufio.Writer, texts []S) {
+	lengths := make([]uint32, len(texts))
+	for i, text := range texts {
+		lengths[i] = uint32(len(text))
+	}
+	Write(w, lengths)
+	Write(w, join(texts))
+}
+
+// A Reader gives only empty arrays once it is Damaged.
+type Reader struct {
+	From    io.Reader
+	Damaged bool
+}
+
+func (r *Reader) fill(part []byte) bool {
+	var sum uint64
+	if !r.Damaged {
+		_, err := io.ReadFull(r.From, part)
+		r.Damaged = err != nil || binary.Read(r.From, binary.LittleEndian, &sum) != nil || sum != xxh3.Hash(part)
+	}
+	return !r.Damaged
+}
+
+// WithRoom makes an array that a few more elements will not have to move.
+func WithRoom[T any](length int) []T { return make([]T, length, length+length/16) }
+
+// Read returns what Write was given.
+func Read[T any](r *Reader) []T {
+	length := []int64{0}
+	if !r.fill(bytesOf(length)) {
+		return nil
+	}
+	array := WithRoom[T](int(length[0]))
+	if !r.fill(bytesOf(array)) {
+		return nil
+	}
+	return array
+}
+
+// ReadStrings returns what WriteStrings was given.
+func ReadStrings[S ~string](r *Reader) []S {
+	lengths, data := Read[uint32](r), Read[byte](r)
+	if r.Damaged {
+		return nil
+	}
+	joined, texts := unsafe.String(unsafe.SliceData(data), len(data)), WithRoom[S](len(lengths))
+	for i := 0; joined != ""; i++ {
+		texts[i], joined = S(joined[:lengths[i]]), joined[lengths[i]:]
+	}
+	return texts
+}
