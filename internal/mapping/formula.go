@@ -130,8 +130,8 @@ var (
 	timeType   = schema.Type{Kind: schema.Timestamp}
 )
 
-// operand is a cell as expressions see it.
-func (c *columnPlan) operand(value *cell) any {
+// operand is a cell as expressions see it, until the next formula is evaluated.
+func (m *Mapper) operand(c *columnPlan, value *cell) any {
 	if len(value.text) == 0 {
 		return nil
 	}
@@ -142,12 +142,13 @@ func (c *columnPlan) operand(value *cell) any {
 			converter.Type = timeType
 		}
 	}
-	return expression.Field{Text: string(value.text), Kind: value.kind, Converter: converter}
+	m.fields = append(m.fields, expression.Cell{Text: m.texts.asString(value.text), Kind: value.kind, Converter: converter})
+	return expression.Field{Cell: &m.fields[len(m.fields)-1]}
 }
 
 // evaluate runs a formula on the current rows. A failure of a column that it reads is its failure too.
 func (m *Mapper) evaluate(f *formula, t *tablePlan, column string) (any, *FieldError) {
-	m.operands = m.operands[:0]
+	m.operands, m.fields = m.operands[:0], m.fields[:0]
 	for _, in := range f.inputs {
 		if in.table == nil {
 			m.operands = append(m.operands, m.document.field(in))
@@ -157,7 +158,7 @@ func (m *Mapper) evaluate(f *formula, t *tablePlan, column string) (any, *FieldE
 		if value.err != nil {
 			return nil, value.err
 		}
-		m.operands = append(m.operands, in.table.columns[in.index].operand(value))
+		m.operands = append(m.operands, m.operand(in.table.columns[in.index], value))
 	}
 	result, err := m.machine.Run(f.program, m.operands)
 	if err != nil {
@@ -179,10 +180,12 @@ func (m *Mapper) holds(f *formula, t *tablePlan) (bool, *FieldError) {
 	return holds, nil
 }
 
-func (m *Mapper) compute(t *tablePlan, column *columnPlan) cell {
+// compute replaces a cell by the result of its column's `expr`.
+func (m *Mapper) compute(t *tablePlan, column *columnPlan, value *cell) {
 	result, failure := m.evaluate(column.expr, t, column.name)
 	if failure != nil {
-		return cell{err: failure}
+		*value = cell{err: failure}
+		return
 	}
 	target := &column.converter
 	if field, ok := result.(expression.Field); ok && column.scratch && len(target.Layouts) == 0 {
@@ -190,9 +193,10 @@ func (m *Mapper) compute(t *tablePlan, column *columnPlan) cell {
 	}
 	text, kind, err := expression.Spell(result, target)
 	if err != nil {
-		return cell{err: column.expr.failure(t, column.name, err)}
+		*value = cell{err: column.expr.failure(t, column.name, err)}
+		return
 	}
-	return cell{text: convert.Normalize([]byte(text)), kind: kind}
+	value.text, value.kind = convert.Normalize(m.texts.asBytes(text)), kind
 }
 
 func (f *formula) failure(t *tablePlan, column string, err error) *FieldError {

@@ -1,6 +1,8 @@
 package mapping
 
 import (
+	"slices"
+
 	"github.com/millrace/millrace/internal/format"
 	"github.com/millrace/millrace/internal/mapping/convert"
 	"github.com/millrace/millrace/internal/schema"
@@ -20,11 +22,11 @@ func (c *columnPlan) compileImplied(options Column) error {
 
 // placePoint applies `implied_decimals`. A value written in the mapping, such as by `map`, has its point already.
 func (m *Mapper) placePoint(t *tablePlan, column *columnPlan, value *cell) {
-	start := len(m.numbers)
+	start := len(m.texts.bytes)
 	var err error
-	if m.numbers, err = convert.AppendImplied(m.numbers, value.text, *column.implied); err != nil {
+	if m.texts.bytes, err = convert.AppendImplied(m.texts.bytes, value.text, *column.implied); err != nil {
 		value.err = t.failure(column, value.text, err.Error())
 		return
 	}
-	value.text, value.kind = m.numbers[start:len(m.numbers):len(m.numbers)], format.Number
+	value.text, value.kind = slices.Clip(m.texts.bytes[start:]), format.Number
 }

@@ -21,10 +21,10 @@ type Mapper struct {
 	values   []format.Value
 	machine  expression.Machine
 	operands []any
+	fields   []expression.Cell
+	texts    texts
 
 	key, field, content []byte
-	// numbers holds the record's texts that `implied_decimals` made.
-	numbers []byte
 }
 
 // row is the working memory of one tablePlan.
@@ -56,7 +56,7 @@ func (p *Plan) NewMapper() *Mapper {
 // The Result beside it has the record's Key, if that could be read, and no rows.
 func (m *Mapper) Map(shape int, node format.Node, doc *Document) (*Result, error) {
 	t := m.plan.roots[shape]
-	m.document, m.numbers = doc, m.numbers[:0]
+	m.document, m.texts.bytes = doc, m.texts.bytes[:0]
 	m.result = Result{Version: math.MinInt64, Rows: m.tables}
 	m.clearRows()
 	if failure := m.mapRoot(t, node); failure != nil {
@@ -109,7 +109,7 @@ func (m *Mapper) fill(t *tablePlan, node format.Node) (bool, *FieldError) {
 	}
 	for _, index := range t.computed {
 		if cells[index].err == nil {
-			cells[index] = m.compute(t, t.columns[index])
+			m.compute(t, t.columns[index], &cells[index])
 		}
 	}
 	if t.where == nil {

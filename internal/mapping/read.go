@@ -29,7 +29,7 @@ func (m *Mapper) read(t *tablePlan, node format.Node, cells []cell) (found bool)
 			implied = !corrected
 		}
 		if value.err == nil && (column.corrections != nil || column.cleaners != nil) {
-			column.tidy(value)
+			m.tidy(column, value)
 		}
 		if implied && value.err == nil && len(value.text) > 0 {
 			m.placePoint(t, column, value)
@@ -70,13 +70,13 @@ func (m *Mapper) selectText(t *tablePlan, column *columnPlan, node format.Node, 
 }
 
 // tidy applies `map` and `clean`.
-func (c *columnPlan) tidy(value *cell) {
+func (m *Mapper) tidy(c *columnPlan, value *cell) {
 	if corrected, ok := c.corrections[string(value.text)]; ok {
 		*value = corrected
 	}
 	for _, cleaner := range c.cleaners {
 		if len(value.text) > 0 {
-			value.text = convert.Normalize([]byte(cleaner(string(value.text))))
+			value.text = convert.Normalize(m.texts.asBytes(cleaner(m.texts.asString(value.text))))
 		}
 	}
 }

@@ -30,7 +30,15 @@ func All() []Cleaner {
 	}
 }
 
-func squish(text string) string { return strings.Join(strings.Fields(text), " ") }
+func squish(text string) string {
+	for i := range len(text) {
+		// Most text is ASCII with single spaces already.
+		if c := text[i]; c < ' ' || c > unicode.MaxASCII || c == ' ' && (i == 0 || i == len(text)-1 || text[i-1] == ' ') {
+			return strings.Join(strings.Fields(text), " ")
+		}
+	}
+	return text
+}
 
 func digits(text string) string {
 	return strings.Map(func(r rune) rune {

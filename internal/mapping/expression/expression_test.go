@@ -10,7 +10,7 @@ import (
 
 func evaluate(source string) (string, error) {
 	field := func(text string, kind schema.Kind, layouts ...convert.Layout) Field {
-		return Field{Text: text, Converter: &convert.Converter{Type: schema.Type{Kind: kind}, Layouts: layouts}}
+		return Field{&Cell{Text: text, Converter: &convert.Converter{Type: schema.Type{Kind: kind}, Layouts: layouts}}}
 	}
 	layout, _ := convert.ParseLayout("%m/%d/%Y")
 	row := map[string]any{
@@ -44,6 +44,7 @@ func TestResults(t *testing.T) {
 		"x != nil": "false", "x != 'Total'": "true", "x ?? 'y'": "y", "upper(x)": "", "x[0:2]": "", "x > 0 ? 1 : 2": "2", "(x ?? qty) + year": "2023",
 		"x not matches 'a'": "true", "x contains 'a'": "false", "name matches '^Z'": "true", "name startsWith 'Zo'": "true", "name == 5": "false",
 		"upper(name)": "ZOË DOE", "name[0:3]": "Zoë", "name[-3:]": "Doe", "len(name)": "7", "split(name, ' ')[1]": "Doe", "split(name, ' ')[2]": "",
+		"a[-5:1]": "1", "a[1:0]": "", "split(name, ' ')[-1]": "Doe", "string([a, date(filed)])": "[10 2019-12-31]",
 		"name | lower() | replace('o', '0')": "z0ë d0e", "trim(a, '0')": "1", "document.name[0:4]": "2020", "parent?.id": "p", "$env['a']": "10",
 		"year in [2019, 2020]": "true", "year in 2000..2019": "false", "x in ['a']": "false", "b not in ['9']": "false", "0 < qty < 4": "true",
 		"filed < '2020-01-01'": "true", "filed == '2019-12-31'": "true", "filed > '1/1/2019'": "true", "filed == '00/00/0000'": "false",

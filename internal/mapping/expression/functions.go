@@ -69,22 +69,21 @@ func adapt(f *builtin.Function) function {
 		wantsText = append(wantsText, f.Types[0].In(i).Kind() == reflect.String)
 	}
 	return strict(func(args ...any) (any, error) {
-		natives := make([]any, len(args))
 		for i, arg := range args {
-			if i < len(wantsText) && wantsText[i] {
-				natives[i] = text(arg)
+			if _, plain := arg.(string); !plain && i < len(wantsText) && wantsText[i] {
+				args[i] = text(arg)
 			} else {
-				natives[i] = native(arg)
+				args[i] = native(arg)
 			}
 		}
 		switch {
 		case f.Fast != nil:
-			return f.Fast(natives[0]), nil
+			return f.Fast(args[0]), nil
 		case f.Safe != nil:
-			value, _, err := f.Safe(conf.DefaultMemoryBudget, natives...)
+			value, _, err := f.Safe(conf.DefaultMemoryBudget, args...)
 			return value, err
 		}
-		return f.Func(natives...)
+		return f.Func(args...)
 	})
 }
 

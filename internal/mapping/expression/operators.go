@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/vm/runtime"
 )
@@ -233,5 +234,20 @@ func (l library) slice(args ...any) (any, error) {
 	if reflect.ValueOf(args[0]).Kind() == reflect.Slice {
 		return runtime.Slice(args[0], from, to), nil
 	}
-	return string(runtime.Slice([]rune(text(args[0])), from, to).([]rune)), nil
+	whole := text(args[0])
+	start := characterAt(whole, from)
+	return whole[start:max(start, characterAt(whole, to))], nil
+}
+
+// characterAt gives the offset of a character, counted from the end if index is negative, or else the nearer end.
+func characterAt(text string, index int) int {
+	if index < 0 {
+		index += utf8.RuneCountInString(text)
+	}
+	for offset := range text {
+		if index--; index < 0 {
+			return offset
+		}
+	}
+	return len(text)
 }

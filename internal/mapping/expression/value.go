@@ -16,8 +16,11 @@ import (
 // endlessPlaces is how far a fraction such as 1/3 is spelled: past every decimal type, so that none takes it unrounded.
 const endlessPlaces = 2 * schema.MaxPrecision
 
-// Field is a column's text, with what its declaration and its format say about it.
-type Field struct {
+// Field is a column as an input. It fits in an interface without an allocation, as would a bare pointer, which the library follows.
+type Field struct{ *Cell }
+
+// Cell is a column's text, with what its declaration and its format say about it.
+type Cell struct {
 	Text      string
 	Kind      format.Kind
 	Converter *convert.Converter
@@ -112,8 +115,10 @@ func text(value any) string {
 			places += endlessPlaces
 		}
 		return v.rat.FloatString(places)
+	case convert.Moment:
+		return v.String()
 	}
-	return fmt.Sprint(value)
+	return fmt.Sprint(native(value))
 }
 
 // native replaces this package's types by ones that the builtins know.
