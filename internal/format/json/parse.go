@@ -42,6 +42,8 @@ type parser struct {
 	depth    int
 	// flaw spoils some strings, and leaves the others readable.
 	flaw error
+	// escapes says that some value may have a backslash.
+	escapes bool
 
 	decoded []byte
 	found   []int32
@@ -81,7 +83,7 @@ func AppendCompact(to, text []byte) ([]byte, error) {
 }
 
 func (p *parser) reset(text []byte) {
-	p.text, p.depth, p.flaw = text, 0, nil
+	p.text, p.depth, p.flaw, p.escapes = text, 0, nil, false
 	p.entries, p.slots, p.decoded, p.rows = p.entries[:0], p.slots[:0], p.decoded[:0], p.rows[:0]
 }
 
@@ -200,7 +202,7 @@ func (p *parser) quoted(at int) int {
 			} else if utf16.IsSurrogate(r) {
 				p.flaw = ErrSurrogate
 			}
-			at += size
+			at, p.escapes = at+size, true
 		default:
 			return p.fail(at, "a closing quote")
 		}

@@ -38,6 +38,12 @@ func (r *row) Values(index int, to []format.Value) []format.Value {
 		}
 		return append(to, format.Value{Text: r.key, Kind: format.String})
 	}
+	// Most selectors name a member of the row itself.
+	if len(s.route) == 1 && !s.route[0].all && r.opener(r.at) == '{' {
+		if at := r.slot(r.at, s.route[0].slot); at != none {
+			return r.appendValue(to, at)
+		}
+	}
 	r.found = r.follow(r.at, s.route, r.found[:0])
 	if len(r.found) == 0 && s.loose != none && r.opener(r.at) == '{' {
 		for at := r.slot(r.at, s.loose); at != none; at = r.entries[at].next {
@@ -171,7 +177,11 @@ func (p *parser) appendValue(to []format.Value, at int32) []format.Value {
 	case 'n':
 		return to
 	case '"':
-		value = format.Value{Text: p.unquote(value.Text), Kind: format.String}
+		if value.Kind = format.String; p.escapes {
+			value.Text = p.unquote(value.Text)
+		} else {
+			value.Text = slices.Clip(value.Text[1 : len(value.Text)-1])
+		}
 	case '{', '[':
 		value.Text = p.rewrite(appendCompact, value.Text)
 	case 't', 'f':
