@@ -35,7 +35,8 @@ type instance struct {
 	db     api.Database
 	path   string
 	memory governor
-	vacuum vacuum
+	// sessionsPath is the file that vacuum counts in.
+	sessionsPath string
 	// oneThread is held while DuckDB is kept to one thread.
 	oneThread sync.Mutex
 	// committed means that a transaction has changed the file.
@@ -64,7 +65,7 @@ func (in *instance) start(spillDir string) error {
 			return err
 		}
 	}
-	in.vacuum = readVacuum(spillDir + ".sessions")
+	in.sessionsPath = spillDir + ".sessions"
 	in.memory.longest.read(spillDir + ".longest")
 	var config api.Config
 	api.CreateConfig(&config)
@@ -74,7 +75,7 @@ func (in *instance) start(spillDir string) error {
 		"autoload_known_extensions":    "false",
 		// By default each thread of an insert holds five row groups before it writes any.
 		"write_buffer_row_group_count": "1",
-		"max_vacuum_tasks":             in.vacuum.tasks(),
+		"max_vacuum_tasks":             "0", // See vacuum.
 		"temp_directory":               spillDir,
 	} {
 		if api.SetConfig(config, name, value) == api.StateError {
@@ -198,9 +199,9 @@ func (in *instance) newSession(closed func()) (*session, error) {
 }
 
 func (in *instance) close() {
+	if in.committed.Load() && !in.broken.Load() {
+		in.vacuum()
+	}
 	api.Disconnect(&in.memory.conn)
 	api.Close(&in.db)
-	if in.committed.Load() {
-		in.vacuum.count()
-	}
 }
