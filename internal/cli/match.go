@@ -14,8 +14,8 @@ import (
 	"github.com/millrace/millrace/internal/config"
 	"github.com/millrace/millrace/internal/entity"
 	"github.com/millrace/millrace/internal/export"
+	"github.com/millrace/millrace/internal/format/convert"
 	"github.com/millrace/millrace/internal/infer"
-	"github.com/millrace/millrace/internal/mapping/convert"
 	"github.com/millrace/millrace/internal/pipeline"
 )
 

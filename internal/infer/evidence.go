@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/mapping/convert"
+	"github.com/millrace/millrace/internal/format/convert"
 )
 
 // example is a value to show. The earliest is kept, so that timing does not change what is said.

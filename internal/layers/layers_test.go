@@ -43,8 +43,8 @@ var layers = []string{
 var offered = strings.Fields(`
 	collect/segment
 	fetch/fetchers fetch/scrub
-	format/charset format/formats format/table
-	mapping/clean mapping/convert
+	format/charset format/convert format/formats format/table
+	mapping/clean
 	model/artifacts model/build model/parse model/render model/selection
 	publish/assemble publish/bigquery publish/embedded publish/holdings publish/target publish/targets
 	warehouse/engines
@@ -55,8 +55,6 @@ var exceptions = map[string]string{
 	"collect/collecttest format/events": "clients' tests read what they sent as a run would",
 	"export format/sheet/xlsx":          "the letters of a workbook's columns",
 	"fetch/api format/json":             "paging paths are written as the format's selectors are",
-	"format/events mapping/convert":     "an event is checked as its columns will be converted",
-	"mapping/convert format/json":       "a json column is checked by the format's parser",
 	"model/build format/csv":            "a seed is read as a source's CSV is",
 	"project fetch/events":              "an events source's schemas go to its format",
 	"scaffold fetch/files":              "load writes a source of this kind",

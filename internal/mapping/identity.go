@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/millrace/millrace/internal/mapping/convert"
+	"github.com/millrace/millrace/internal/format/convert"
 	"github.com/millrace/millrace/internal/record"
 	"github.com/millrace/millrace/internal/schema"
 )

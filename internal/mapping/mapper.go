@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/mapping/convert"
+	"github.com/millrace/millrace/internal/format/convert"
 	"github.com/millrace/millrace/internal/mapping/expression"
 	"github.com/millrace/millrace/internal/record"
 	"github.com/millrace/millrace/internal/schema"

@@ -2,7 +2,7 @@ package mapping
 
 import (
 	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/mapping/convert"
+	"github.com/millrace/millrace/internal/format/convert"
 )
 
 // cell is a column's text before conversion. Empty text is NULL.

@@ -6,8 +6,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/millrace/millrace/internal/format"
+	"github.com/millrace/millrace/internal/format/convert"
 	"github.com/millrace/millrace/internal/format/json"
-	"github.com/millrace/millrace/internal/mapping/convert"
 )
 
 // The fields that are checked. Those up to emittedAt are required.

@@ -12,7 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/millrace/millrace/internal/config"
-	"github.com/millrace/millrace/internal/mapping/convert"
+	"github.com/millrace/millrace/internal/format/convert"
 )
 
 // folderURL is where the folder's files seem to be. A $ref that climbs out of it finds nothing.

@@ -14,7 +14,7 @@ import (
 	"github.com/expr-lang/expr/conf"
 
 	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/mapping/convert"
+	"github.com/millrace/millrace/internal/format/convert"
 )
 
 // replacement returns the exact version of a builtin, if it has one, and the most arguments that it takes.

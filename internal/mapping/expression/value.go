@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/millrace/millrace/internal/format"
-	"github.com/millrace/millrace/internal/mapping/convert"
+	"github.com/millrace/millrace/internal/format/convert"
 	"github.com/millrace/millrace/internal/schema"
 )
 
