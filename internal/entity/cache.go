@@ -25,7 +25,7 @@ func (s *Store) cachePath(kind string) string {
 }
 
 // cacheLayout begins each cache, and must rise when the types in one change. One of another layout is made again.
-const cacheLayout = 2
+const cacheLayout = 3
 
 // readCache decodes a cache's header, and has read take the arrays after it.
 func (s *Store) readCache(kind string, header any, read func(in *flat.Reader)) (ok bool) {
@@ -58,12 +58,12 @@ const maxLag = 8
 
 // outgrows reports whether a cache should be written again. Catching up with a few names costs less than writing them all.
 func (l *ledger) outgrows(saved mark) bool {
-	return !slices.Contains(l.Recent, saved) || len(l.Keys)-saved.Keys > len(l.Keys)/40
+	return !slices.Contains(l.Recent, saved) || l.Keys.Len()-saved.Keys > l.Keys.Len()/40
 }
 
 func (s *Store) openLedger(ctx context.Context, trustCache bool) (*ledger, error) {
 	l := &ledger{}
-	if !trustCache || !s.readCache("ledger", l, l.readArrays) {
+	if !trustCache || !s.readCache("ledger", &l.head, l.readArrays) {
 		l = newLedger()
 	} else if id, err := s.Archive.DecisionID(ctx, s.Entity.Name, l.Number); err != nil || id != l.ID {
 		l = newLedger()
@@ -74,41 +74,37 @@ func (s *Store) openLedger(ctx context.Context, trustCache bool) (*ledger, error
 
 func (s *Store) saveLedger(l *ledger) {
 	if l.outgrows(l.saved) {
-		s.writeCache("ledger", &ledger{Number: l.Number, ID: l.ID, Rules: l.Rules, Recent: l.Recent}, l.writeArrays)
+		s.writeCache("ledger", l.head, l.writeArrays)
 	}
 }
 
-// cachedDoubt has its reason as a place in a list.
 type cachedDoubt struct {
-	A, B, Reason int
+	A, B, Reason int32
 	Score        float64
 }
 
 func (l *ledger) writeArrays(out *bufio.Writer) error {
-	var reasons []string
+	var reasons flat.Phrases
 	doubts := make([]cachedDoubt, len(l.Doubts))
 	for i, d := range l.Doubts {
-		if !slices.Contains(reasons, d.Reason) {
-			reasons = append(reasons, d.Reason)
-		}
-		doubts[i] = cachedDoubt{d.A, d.B, slices.Index(reasons, d.Reason), d.Score}
+		doubts[i] = cachedDoubt{int32(d.A), int32(d.B), reasons.Number(d.Reason), d.Score}
 	}
-	flat.WriteStrings(out, l.Keys)
-	flat.WriteStrings(out, l.Reasons)
+	l.Keys.Write(out)
+	l.Reasons.Write(out)
 	flat.Write(out, l.Entities)
 	flat.Write(out, l.Issued)
-	flat.WriteStrings(out, reasons)
+	reasons.Write(out)
 	flat.Write(out, doubts)
 	return nil
 }
 
 func (l *ledger) readArrays(in *flat.Reader) {
-	l.Keys, l.Reasons = flat.ReadStrings[key](in), flat.ReadStrings[string](in)
+	l.Keys, l.Reasons = flat.ReadTexts[key](in), flat.ReadTexts[string](in)
 	l.Entities, l.Issued = flat.Read[int](in), flat.Read[bool](in)
-	reasons, doubts := flat.ReadStrings[string](in), flat.Read[cachedDoubt](in)
+	reasons, doubts := flat.ReadPhrases(in), flat.Read[cachedDoubt](in)
 	l.Doubts = flat.WithRoom[archive.Doubt](len(doubts))
 	for i, d := range doubts {
-		l.Doubts[i] = archive.Doubt{A: d.A, B: d.B, Score: d.Score, Reason: reasons[d.Reason]}
+		l.Doubts[i] = archive.Doubt{A: int(d.A), B: int(d.B), Score: d.Score, Reason: reasons.Text(d.Reason)}
 	}
 }
 
@@ -149,12 +145,12 @@ func (m *matcher) catchUp(l *ledger) bool {
 	for _, decision := range later {
 		var names []match.Name
 		for number := len(m.numbers) + 1; number < decision.Keys; number++ {
-			names, m.numbers = append(names, l.Keys[number].name(l.Rules)), append(m.numbers, number)
+			names, m.numbers = append(names, l.Keys.At(number).name(l.Rules)), append(m.numbers, number)
 		}
 		m.index.Add(names)
 	}
-	entities, _ := m.entities()
-	return slices.Equal(entities, l.Entities)
+	_, entities := m.entities(0)
+	return slices.Equal(entities, l.Entities[1:])
 }
 
 func (s *Store) saveMatcher(m *matcher, l *ledger) {

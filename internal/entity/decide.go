@@ -35,9 +35,9 @@ func (l *ledger) restore(rules archive.Rules, reopened map[int]bool) *matcher {
 	m := &matcher{index: match.New(kindOf(rules.Kind), overridesOf(rules))}
 	var names []match.Name
 	var clusters []int
-	for number := 1; number < len(l.Keys); number++ {
+	for number := 1; number < l.Keys.Len(); number++ {
 		if !reopened[l.Entities[number]] {
-			names, clusters = append(names, l.Keys[number].name(rules)), append(clusters, l.Entities[number])
+			names, clusters = append(names, l.Keys.At(number).name(rules)), append(clusters, l.Entities[number])
 			m.numbers = append(m.numbers, number)
 		}
 	}
@@ -59,8 +59,8 @@ func (l *ledger) reopenedBy(rules archive.Rules) map[int]bool {
 		named[spelling] = true
 	}
 	reopened := map[int]bool{}
-	for number := 1; number < len(l.Keys); number++ {
-		if everything || named[match.Plain(l.Keys[number].text())] {
+	for number := 1; number < l.Keys.Len(); number++ {
+		if everything || named[match.Plain(l.Keys.At(number).text())] {
 			reopened[l.Entities[number]] = true
 		}
 	}
@@ -89,11 +89,11 @@ func (l *ledger) decide(m *matcher, rules archive.Rules, reopened map[int]bool, 
 	if !reflect.DeepEqual(rules, l.Rules) {
 		decision.Rules = &rules
 	}
-	first, known := len(m.numbers), len(l.Keys)
+	first, known := len(m.numbers), l.Keys.Len()
 	var names []match.Name
 	for number := 1; number < known && len(reopened) > 0; number++ {
 		if reopened[l.Entities[number]] {
-			names, m.numbers = append(names, l.Keys[number].name(rules)), append(m.numbers, number)
+			names, m.numbers = append(names, l.Keys.At(number).name(rules)), append(m.numbers, number)
 		}
 	}
 	names, m.numbers = slices.Grow(names, len(arrivals)), slices.Grow(m.numbers, len(arrivals))
@@ -105,32 +105,24 @@ func (l *ledger) decide(m *matcher, rules archive.Rules, reopened map[int]bool, 
 	var doubting sync.WaitGroup
 	defer doubting.Wait()
 	doubting.Go(func() { decision.Doubts = l.newDoubts(m, first, len(reopened) > 0) })
-	entities, positions := m.entities()
-	grown := make([]bool, len(entities))
-	for position, number := range m.numbers {
-		if position >= first || entities[number] != l.Entities[number] {
-			grown[entities[number]] = true
-		}
-	}
+	positions, entities := m.entities(first)
 	sizes := make([]int32, known)
 	for i := 0; m.restored > 0 && i < known; i++ {
 		sizes[l.Entities[i]]++
 	}
 	decision.Spellings = parallel.Chunks(0, len(entities), func(lo, hi int) (spellings []archive.Spelling) {
-		for number := lo; number < hi; number++ {
-			s := archive.Spelling{Number: number, Entity: entities[number]}
-			if !grown[s.Entity] {
-				continue
-			}
-			if position := positions[number]; position < m.restored && sizes[l.Entities[number]] > 1 {
-				s.Reason = l.Reasons[number]
+		for i := lo; i < hi; i++ {
+			position, number := positions[i], m.numbers[positions[i]]
+			s := archive.Spelling{Number: number, Entity: entities[i]}
+			if position < m.restored && sizes[l.Entities[number]] > 1 {
+				s.Reason = l.Reasons.At(number)
 			} else {
 				s.Reason = m.index.Reason(position)
 			}
 			if number >= known {
 				s.Text, s.Details = arrivals[number-known].split()
-				spellings = slices.Grow(spellings, hi-number)
-			} else if s.Entity == l.Entities[number] && s.Reason == l.Reasons[number] {
+				spellings = slices.Grow(spellings, hi-i)
+			} else if s.Entity == l.Entities[number] && s.Reason == l.Reasons.At(number) {
 				continue
 			}
 			spellings = append(spellings, s)
@@ -140,26 +132,25 @@ func (l *ledger) decide(m *matcher, rules archive.Rules, reopened map[int]bool, 
 	return decision
 }
 
-// entities gives, by spelling number, the lowest number in its cluster and its position.
-func (m *matcher) entities() (entities, positions []int) {
-	entities, positions = make([]int, len(m.numbers)+1), make([]int, len(m.numbers)+1)
-	for position, number := range m.numbers {
-		positions[number] = position
-	}
-	parallel.Ranges(1, len(entities), func(lo, hi int) {
-		for number := lo; number < hi; number++ {
-			entities[number] = m.index.Cluster(positions[number])
+// entities returns the positions in the clusters that have one from first on, in the order of their numbers,
+// and for each the lowest number in its cluster.
+func (m *matcher) entities(first int) (positions, entities []int) {
+	positions = m.index.Grown(first)
+	slices.SortFunc(positions, func(a, b int) int { return m.numbers[a] - m.numbers[b] })
+	entities = make([]int, len(positions))
+	parallel.Ranges(0, len(positions), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			entities[i] = m.index.Cluster(positions[i])
 		}
 	})
 	oldest := make([]int32, len(m.numbers))
-	for number := 1; number < len(entities); number++ {
-		cluster := entities[number]
+	for i, cluster := range entities {
 		if oldest[cluster] == 0 {
-			oldest[cluster] = int32(number)
+			oldest[cluster] = int32(m.numbers[positions[i]])
 		}
-		entities[number] = int(oldest[cluster])
+		entities[i] = int(oldest[cluster])
 	}
-	return entities, positions
+	return positions, entities
 }
 
 // newDoubts returns those about the positions from first on. If some were matched before, the ledger may have them already.

@@ -33,8 +33,8 @@ func (s *Store) SpellingsLike(ctx context.Context, values []string) (numbers []i
 	if err != nil {
 		return nil, err
 	}
-	for number, k := range l.Keys {
-		words := wordsOf(k.text())
+	for number := range l.Keys.Len() {
+		words := wordsOf(l.Keys.At(number).text())
 		if all := len(words); all > 0 && 2*len(slices.DeleteFunc(words, func(word string) bool { return known[word] })) <= all {
 			numbers = append(numbers, number)
 		}
@@ -68,9 +68,9 @@ func (s *Store) Forget(ctx context.Context, from *archive.Archive, spellings []i
 	}
 	// quotable holds the names that reasons may go on quoting.
 	quotable := map[string]bool{}
-	for number, k := range l.Keys {
+	for number := range l.Keys.Len() {
 		if !gone[number] {
-			quotable[k.text()] = true
+			quotable[l.Keys.At(number).text()] = true
 		}
 	}
 	if err := warehouse.CheckLocks(ctx); err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/millrace/millrace/internal/archive"
+	"github.com/millrace/millrace/internal/entity/flat"
 	"github.com/millrace/millrace/internal/record"
 )
 
@@ -59,22 +60,27 @@ func (k key) text() string {
 
 // ledger is the sum of an entity's decisions. It keeps spellings that have vanished from the data, since they may return.
 type ledger struct {
+	head
+	// Keys, Entities and Reasons are by spelling number. Number 0 is not used.
+	Keys     flat.Texts[key]
+	Entities []int
+	Reasons  flat.Texts[string]
+	// Issued marks the numbers that have ever been an entity's ID.
+	Issued []bool
+	Doubts []archive.Doubt
+
+	// saved is the last decision that the cache has.
+	saved mark
+}
+
+// head is all of a ledger but its arrays.
+type head struct {
 	// Number and ID are the last decision's.
 	Number int
 	ID     string
 	Rules  archive.Rules
-	// Keys, Entities and Reasons are by spelling number. Number 0 is not used.
-	Keys     []key
-	Entities []int
-	Reasons  []string
-	// Issued marks the numbers that have ever been an entity's ID.
-	Issued []bool
-	Doubts []archive.Doubt
 	// Recent has the latest decisions under the present rules.
 	Recent []mark
-
-	// saved is the last decision that the cache has.
-	saved mark
 }
 
 // mark is a decision's ID, and the length of Keys after it.
@@ -83,16 +89,19 @@ type mark struct {
 	Keys int
 }
 
-func (l *ledger) mark() mark { return mark{l.ID, len(l.Keys)} }
+func (l *ledger) mark() mark { return mark{l.ID, l.Keys.Len()} }
 
 func newLedger() *ledger {
-	return &ledger{Keys: []key{newKey("", nil)}, Entities: []int{0}, Reasons: []string{""}, Issued: []bool{false}}
+	l := &ledger{}
+	l.admit(newKey("", nil))
+	return l
 }
 
 // admit gives keys the next numbers.
 func (l *ledger) admit(keys ...key) {
-	l.Keys, l.Entities = append(l.Keys, keys...), append(l.Entities, make([]int, len(keys))...)
-	l.Reasons, l.Issued = append(l.Reasons, make([]string, len(keys))...), append(l.Issued, make([]bool, len(keys))...)
+	l.Keys.Append(keys...)
+	l.Reasons.Extend(len(keys))
+	l.Entities, l.Issued = append(l.Entities, make([]int, len(keys))...), append(l.Issued, make([]bool, len(keys))...)
 }
 
 func (l *ledger) apply(decision *archive.Decision) error {
@@ -100,21 +109,23 @@ func (l *ledger) apply(decision *archive.Decision) error {
 	if decision.Rules != nil {
 		l.Rules, l.Recent = *decision.Rules, nil
 	}
-	if count := len(decision.Spellings); count > len(l.Keys) {
-		l.Keys, l.Entities = slices.Grow(l.Keys, count), slices.Grow(l.Entities, count)
-		l.Reasons, l.Issued = slices.Grow(l.Reasons, count), slices.Grow(l.Issued, count)
+	if count := len(decision.Spellings); count > l.Keys.Len() {
+		l.Keys.Grow(count)
+		l.Reasons.Grow(count)
+		l.Entities, l.Issued = slices.Grow(l.Entities, count), slices.Grow(l.Issued, count)
 	}
 	for _, s := range decision.Spellings {
-		if s.Entity < 1 || s.Entity > s.Number || s.Number > len(l.Keys) {
+		if s.Entity < 1 || s.Entity > s.Number || s.Number > l.Keys.Len() {
 			return fmt.Errorf("spelling %d does not follow from those before it", s.Number)
 		}
-		if s.Number == len(l.Keys) {
+		if s.Number == l.Keys.Len() {
 			l.admit(newKey(s.Text, s.Details))
 		}
-		l.Entities[s.Number], l.Reasons[s.Number], l.Issued[s.Entity] = s.Entity, s.Reason, true
+		l.Entities[s.Number], l.Issued[s.Entity] = s.Entity, true
+		l.Reasons.Set(s.Number, s.Reason)
 	}
 	for _, doubt := range decision.Doubts {
-		if min(doubt.A, doubt.B) < 1 || max(doubt.A, doubt.B) >= len(l.Keys) {
+		if min(doubt.A, doubt.B) < 1 || max(doubt.A, doubt.B) >= l.Keys.Len() {
 			return fmt.Errorf("there is no spelling %d or %d to doubt", doubt.A, doubt.B)
 		}
 	}

@@ -43,10 +43,10 @@ func (s *Store) Lookup(ctx context.Context, names []Name, limit int) ([][]Candid
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		for _, found := range m.index.Candidates(name.under(l.Rules), min(limit, len(l.Keys))+spare) {
+		for _, found := range m.index.Candidates(name.under(l.Rules), min(limit, l.Keys.Len())+spare) {
 			number := m.numbers[found.Name]
 			if id := l.Entities[number]; best[id] != "" && len(candidates[i]) < limit {
-				candidates[i] = append(candidates[i], Candidate{id, best[id], l.Keys[number].text(), rounded(found.Score), found.Reason})
+				candidates[i] = append(candidates[i], Candidate{id, best[id], l.Keys.At(number).text(), rounded(found.Score), found.Reason})
 			}
 		}
 	}

@@ -33,9 +33,9 @@ func (r *revision) nameRows() func([]byte, int) []byte {
 		if r.mentions[number] == 0 {
 			return to
 		}
-		name, details := r.Keys[number].split()
+		name, details := r.Keys.At(number).split()
 		to = appendInts(record.AppendBytes(to, name), r.Entities[number])
-		to = appendInts(record.AppendBytes(to, r.Reasons[number]), r.mentions[number], number)
+		to = appendInts(record.AppendBytes(to, r.Reasons.At(number)), r.mentions[number], number)
 		for _, label := range labels {
 			if value, known := details[label]; known {
 				to = record.AppendBytes(to, value)
@@ -53,7 +53,7 @@ func (r *revision) entityRows() func([]byte, int) []byte {
 	if len(labels(r.Rules)) > 0 {
 		uses = r.mentionsByText()
 	}
-	best := make([]int32, len(r.Keys))
+	best := make([]int32, r.Keys.Len())
 	for number, count := range uses {
 		if id := r.Entities[number]; count > 0 && r.touched[id] && count > uses[best[id]] {
 			best[id] = int32(number)
@@ -63,7 +63,7 @@ func (r *revision) entityRows() func([]byte, int) []byte {
 		if best[id] == 0 {
 			return to
 		}
-		return record.AppendBytes(appendInts(to, id), r.Keys[best[id]].text())
+		return record.AppendBytes(appendInts(to, id), r.Keys.At(int(best[id])).text())
 	}
 }
 
@@ -76,7 +76,7 @@ func (r *revision) mentionsByText() []int {
 	sums, oldest := make([]int, len(r.mentions)), make(map[spelling]int, len(r.sightings))
 	for number, count := range r.mentions {
 		if count > 0 {
-			s := spelling{r.Entities[number], r.Keys[number].text()}
+			s := spelling{r.Entities[number], r.Keys.At(number).text()}
 			first, met := oldest[s]
 			if !met {
 				first, oldest[s] = number, number
@@ -97,7 +97,7 @@ func (r *revision) doubtRows() func([]byte, int) []byte {
 		if r.mentions[d.A] == 0 || r.mentions[d.B] == 0 {
 			return to
 		}
-		a, b := r.Keys[d.A].text(), r.Keys[d.B].text()
+		a, b := r.Keys.At(d.A).text(), r.Keys.At(d.B).text()
 		if settled(a, b) {
 			return to
 		}

@@ -115,14 +115,14 @@ func (s *Store) survey(ctx context.Context, inputs []Input, afresh bool, changed
 // Their sightings are moved to the end, in the same order, so that all later steps read memory in sequence.
 func (l *ledger) number(sightings []sighting) (arrivals []key) {
 	unlisted := map[key]*sighting{}
-	for i := 0; i < len(sightings) && len(l.Keys) > 1; i++ {
+	for i := 0; i < len(sightings) && l.Keys.Len() > 1; i++ {
 		if !sightings[i].listed {
 			unlisted[sightings[i].key] = &sightings[i]
 		}
 	}
-	parallel.Ranges(0, len(l.Keys), func(lo, hi int) {
+	parallel.Ranges(0, l.Keys.Len(), func(lo, hi int) {
 		for number := lo; number < hi; number++ {
-			if returned := unlisted[l.Keys[number]]; returned != nil {
+			if returned := unlisted[l.Keys.At(number)]; returned != nil {
 				returned.number = number
 			}
 		}
@@ -149,7 +149,7 @@ func (l *ledger) number(sightings []sighting) (arrivals []key) {
 		}
 		flat.Pack(arrivals[lo:hi])
 		for i := lo; i < hi; i++ {
-			sightings[i] = sighting{key: arrivals[i], mentions: fresh[i].mentions, number: len(l.Keys) + i}
+			sightings[i] = sighting{key: arrivals[i], mentions: fresh[i].mentions, number: l.Keys.Len() + i}
 		}
 	})
 	return arrivals

@@ -153,7 +153,7 @@ func (s *Store) lock(ctx context.Context) (release func(), err error) {
 // decide starts to archive a decision if there is anything to decide, and notes in r what is to be written.
 func (s *Store) decide(ctx context.Context, r *revision, saving *sync.WaitGroup) error {
 	rules, arrivals := s.Entity.rules(), r.number(r.sightings)
-	r.touched = make([]bool, len(r.Keys)+len(arrivals))
+	r.touched = make([]bool, r.Keys.Len()+len(arrivals))
 	if newRules := !reflect.DeepEqual(rules, r.Rules); newRules || len(arrivals) > 0 {
 		var m *matcher
 		var reopened map[int]bool
@@ -201,7 +201,7 @@ func (r *revision) take(decision *archive.Decision, reopened map[int]bool, arriv
 	}
 	for _, s := range decision.Spellings {
 		r.touched[s.Entity] = true
-		if s.Number < len(r.Keys) {
+		if s.Number < r.Keys.Len() {
 			was := r.Entities[s.Number]
 			r.touched[was] = true
 			if was == s.Number && s.Entity != was {
@@ -220,8 +220,8 @@ func (s *Store) noteUnknownOverrides(l *ledger) {
 			unknown[spelling] = true
 		}
 	}
-	for i := 0; i < len(l.Keys) && len(unknown) > 0; i++ {
-		delete(unknown, match.Plain(l.Keys[i].text()))
+	for i := 0; i < l.Keys.Len() && len(unknown) > 0; i++ {
+		delete(unknown, match.Plain(l.Keys.At(i).text()))
 	}
 	for _, override := range s.Entity.Overrides {
 		for _, spelling := range slices.Concat(override.Merge, override.Split) {

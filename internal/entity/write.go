@@ -36,7 +36,7 @@ type revision struct {
 
 // write replaces rows and never updates them, since DuckDB would write the whole of an updated column again.
 func (r *revision) write(ctx context.Context, tx warehouse.Tx) error {
-	r.mentions = make([]int, len(r.Keys))
+	r.mentions = make([]int, r.Keys.Len())
 	if !r.afresh {
 		if err := r.takeOutTouched(ctx, tx); err != nil {
 			return err
@@ -49,9 +49,9 @@ func (r *revision) write(ctx context.Context, tx warehouse.Tx) error {
 		table warehouse.Table
 		warehouse.Batches
 	}{
-		{r.entity.namesTable(), batches(len(r.Keys), r.rewrites, r.nameRows())},
-		{r.entity.entitiesTable(), batches(len(r.Keys), r.isTouched, r.entityRows())},
-		{r.entity.mergedTable(), batches(len(r.Keys), r.wasMerged, r.mergedRow)},
+		{r.entity.namesTable(), batches(r.Keys.Len(), r.rewrites, r.nameRows())},
+		{r.entity.entitiesTable(), batches(r.Keys.Len(), r.isTouched, r.entityRows())},
+		{r.entity.mergedTable(), batches(r.Keys.Len(), r.wasMerged, r.mergedRow)},
 		{r.entity.doubtsTable(), batches(len(r.Doubts), r.rewritesDoubt, r.doubtRows())},
 	} {
 		if err := tx.Insert(ctx, rows.table, rows.Batches); err != nil {
@@ -64,7 +64,7 @@ func (r *revision) write(ctx context.Context, tx warehouse.Tx) error {
 // takeOutTouched deletes the rows of the touched entities. It first reads the mentions of their spellings,
 // and of those that they are in doubt with.
 func (r *revision) takeOutTouched(ctx context.Context, tx warehouse.Tx) error {
-	needed := make([]bool, len(r.Keys))
+	needed := make([]bool, r.Keys.Len())
 	for number := range needed {
 		needed[number] = r.rewrites(number)
 	}

@@ -24,37 +24,6 @@ func Write[T any](w *bufio.Writer, array []T) {
 	}
 }
 
-func join[S ~string](texts []S) []byte {
-	total := 0
-	for _, text := range texts {
-		total += len(text)
-	}
-	joined := make([]byte, 0, total)
-	for _, text := range texts {
-		joined = append(joined, text...)
-	}
-	return joined
-}
-
-// Pack moves texts next to each other in memory, where they are quicker to read in order, and to collect.
-func Pack[S ~string](texts []S) {
-	data := join(texts)
-	joined := unsafe.String(unsafe.SliceData(data), len(data))
-	for i, text := range texts {
-		texts[i], joined = S(joined[:len(text)]), joined[len(text):]
-	}
-}
-
-// WriteStrings writes texts end to end, so that reading them takes few allocations.
-func WriteStrings[S ~string](w *bufio.Writer, texts []S) {
-	lengths := make([]uint32, len(texts))
-	for i, text := range texts {
-		lengths[i] = uint32(len(text))
-	}
-	Write(w, lengths)
-	Write(w, join(texts))
-}
-
 // A Reader gives only empty arrays once it is Damaged.
 type Reader struct {
 	From    io.Reader
@@ -84,17 +53,4 @@ func Read[T any](r *Reader) []T {
 		return nil
 	}
 	return array
-}
-
-// ReadStrings returns what WriteStrings was given.
-func ReadStrings[S ~string](r *Reader) []S {
-	lengths, data := Read[uint32](r), Read[byte](r)
-	if r.Damaged {
-		return nil
-	}
-	joined, texts := unsafe.String(unsafe.SliceData(data), len(data)), WithRoom[S](len(lengths))
-	for i := 0; joined != ""; i++ {
-		texts[i], joined = S(joined[:lengths[i]]), joined[lengths[i]:]
-	}
-	return texts
 }

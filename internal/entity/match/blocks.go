@@ -41,12 +41,15 @@ func (t *blockTable) add(added []entry) {
 		}
 	}
 	shift := t.shift()
-	t.starts = make([]uint32, 1<<(64-shift)+1)
-	for _, e := range t.entries {
-		t.starts[e>>shift+1]++
+	if size := 1<<(64-shift) + 1; size != len(t.starts) {
+		t.starts, added = make([]uint32, size), t.entries
 	}
-	for i := 1; i < len(t.starts); i++ {
-		t.starts[i] += t.starts[i-1]
+	before := 0
+	for i := range t.starts {
+		for before < len(added) && int(added[before]>>shift) < i {
+			before++
+		}
+		t.starts[i] += uint32(before)
 	}
 }
 
@@ -138,7 +141,7 @@ func (f *finder) near(key string, d details, like *Sketch, below int32, limit in
 	slices.Sort(f.found)
 	f.found = slices.Compact(f.found)
 	for _, n := range f.found {
-		if key := f.keys[n]; key != "" {
+		if key := f.keyOf(n); key != "" {
 			f.touched += uint64(key[0])
 		}
 	}
@@ -151,9 +154,9 @@ func (x *Index) enterBlocks(from int32) {
 		f := x.newFinder()
 		entries = make([]entry, 0, 8*(hi-lo))
 		for n := lo; n < hi; n++ {
-			x.sketches[n] = x.kind.Sketch(x.keys[n])
+			x.sketches[n] = x.kind.Sketch(x.keyOf(n))
 			d := x.detailsOf(n)
-			labels := f.label(x.keys[n], d)
+			labels := f.label(x.keyOf(n), d)
 			for _, label := range labels {
 				entries = append(entries, newEntry(label, n))
 			}

@@ -12,16 +12,16 @@ import (
 var ErrStale = errors.New("the cache of matched names is out of date")
 
 // heading begins a cache. Its number must rise when the arrays change.
-func (x *Index) heading() string { return "match 2\n" + x.kind.Version() + "\n" + x.overrides.source }
+func (x *Index) heading() string { return "match 3\n" + x.kind.Version() + "\n" + x.overrides.source }
 
 // Save writes a cache for Load.
 func (x *Index) Save(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	flat.Write(out, []byte(x.heading()))
-	flat.WriteStrings(out, x.texts)
-	flat.WriteStrings(out, x.details)
-	flat.WriteStrings(out, x.keys)
-	flat.WriteStrings(out, x.reasons.texts)
+	x.texts.Write(out)
+	x.details.Write(out)
+	x.keys.Write(out)
+	x.reasons.Write(out)
 	flat.Write(out, x.nodeOf)
 	flat.Write(out, x.nodes)
 	flat.Write(out, x.sketches)
@@ -39,10 +39,8 @@ func Load(r io.Reader, kind Kind, overrides Overrides) (*Index, error) {
 	if string(flat.Read[byte](in)) != x.heading() {
 		return nil, ErrStale
 	}
-	x.texts, x.details, x.keys = flat.ReadStrings[string](in), flat.ReadStrings[details](in), flat.ReadStrings[string](in)
-	for _, reason := range flat.ReadStrings[string](in) {
-		x.reasons.number(reason)
-	}
+	x.texts, x.details, x.keys = flat.ReadTexts[string](in), flat.ReadTexts[details](in), flat.ReadTexts[string](in)
+	x.reasons = flat.ReadPhrases(in)
 	x.nodeOf, x.nodes, x.sketches = flat.Read[int32](in), flat.Read[node](in), flat.Read[Sketch](in)
 	x.blocks.entries, x.blocks.starts = flat.Read[entry](in), flat.Read[uint32](in)
 	x.doubts, x.counts.slots = flat.Read[doubt](in), flat.Read[wordCount](in)

@@ -19,19 +19,19 @@ type Index struct {
 	overrides overrides
 
 	// By name.
-	texts   []string
-	details []details
+	texts   flat.Texts[string]
+	details flat.Texts[details]
 	nodeOf  []int32
 
 	// By node: the names that nothing tells apart are compared once.
-	keys     []string
+	keys     flat.Texts[string]
 	nodes    []node
 	sketches []Sketch
 
 	blocks  blockTable
 	counts  wordCounts
 	doubts  []doubt
-	reasons reasonTable
+	reasons flat.Phrases
 	// facts holds, by root, the details of clusters that have been asked for theirs.
 	facts map[int32][]fact
 }
@@ -82,7 +82,7 @@ func (x *Index) Restore(names []Name, clusters []int) {
 }
 
 // Len is the number of names.
-func (x *Index) Len() int { return len(x.texts) }
+func (x *Index) Len() int { return x.texts.Len() }
 
 // Cluster returns the position of the first name in the cluster of name i.
 func (x *Index) Cluster(i int) int { return int(x.nodes[x.root(x.nodeOf[i])].First) }
@@ -92,24 +92,26 @@ func (x *Index) Reason(i int) string {
 	n := x.nodes[x.nodeOf[i]]
 	reason, other := sameKey, n.Name
 	switch {
-	case x.texts[i] != x.texts[n.Name]:
+	case x.texts.At(i) != x.texts.At(int(n.Name)):
 	case n.Link != none:
-		reason, other = x.reasons.texts[n.Reason], x.nodes[n.Link].Name
+		reason, other = x.reasons.Text(n.Reason), x.nodes[n.Link].Name
 	case n.Other != none:
 		other = n.Other
 	default:
 		return "the only spelling"
 	}
-	return "matches “" + x.texts[other] + "”: " + reason
+	return "matches “" + x.texts.At(int(other)) + "”: " + reason
 }
 
 const sameKey = "the same name in standard form"
 
 func (x *Index) nodeCount() int32 { return int32(len(x.nodes)) }
 
-func (x *Index) detailsOf(n int32) details { return x.details[x.nodes[n].Name] }
+func (x *Index) detailsOf(n int32) details { return x.details.At(int(x.nodes[n].Name)) }
 
-func (x *Index) textOf(n int32) string { return x.texts[x.nodes[n].Name] }
+func (x *Index) keyOf(n int32) string { return x.keys.At(int(n)) }
+
+func (x *Index) textOf(n int32) string { return x.texts.At(int(x.nodes[n].Name)) }
 
 func (x *Index) frequency(word string) int { return x.counts.of(word) }
 
@@ -127,14 +129,13 @@ type arrival struct {
 // content, so that every later tie is broken in the same way whatever the order of the names.
 func (x *Index) insert(names []Name, clusters []int) int32 {
 	base, from := x.Len(), x.nodeCount()
-	x.texts = append(x.texts, make([]string, len(names))...)
-	x.details = append(x.details, make([]details, len(names))...)
+	texts, packed := x.texts.Extend(len(names)), x.details.Extend(len(names))
 	x.nodeOf = append(x.nodeOf, make([]int32, len(names))...)
 	arrivals := make([]arrival, len(names))
 	parallel.Ranges(0, int32(len(names)), func(lo, hi int32) {
 		for i := lo; i < hi; i++ {
 			name, key := base+int(i), x.kind.Key(names[i].Text)
-			x.texts[name], x.details[name] = names[i].Text, packDetails(names[i])
+			texts[i], packed[i] = names[i].Text, packDetails(names[i])
 			arrivals[i] = arrival{hash: xxh3.HashString(key), key: key, name: int32(name), pin: x.overrides.pin(names[i].Text)}
 			if x.overrides.splitKeys[key] {
 				arrivals[i].apart = Plain(names[i].Text)
@@ -148,7 +149,7 @@ func (x *Index) insert(names []Name, clusters []int) int32 {
 		if a.hash != b.hash {
 			return cmp.Compare(a.hash, b.hash)
 		}
-		return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(x.details[a.name], x.details[b.name]),
+		return cmp.Or(strings.Compare(a.key, b.key), cmp.Compare(x.details.At(int(a.name)), x.details.At(int(b.name))),
 			cmp.Compare(a.pin, b.pin), cmp.Compare(a.cluster, b.cluster), strings.Compare(a.apart, b.apart))
 	}
 	arrivals = parallel.Sort(arrivals, func(a *arrival) uint16 { return uint16(a.hash >> 52) }, func(pile []arrival) {
@@ -156,11 +157,12 @@ func (x *Index) insert(names []Name, clusters []int) int32 {
 			if c := order(a, b); c != 0 {
 				return c
 			}
-			return strings.Compare(x.texts[a.name], x.texts[b.name])
+			return strings.Compare(x.texts.At(int(a.name)), x.texts.At(int(b.name)))
 		})
 	})
 
-	x.nodes, x.keys = slices.Grow(x.nodes, len(names)), slices.Grow(x.keys, len(names))
+	x.nodes = slices.Grow(x.nodes, len(names))
+	x.keys.Grow(len(names))
 	var counting sync.WaitGroup
 	counting.Go(func() { x.countWords(arrivals) })
 	n := int32(none)
@@ -168,18 +170,19 @@ func (x *Index) insert(names []Name, clusters []int) int32 {
 		if i == 0 || a.key == "" || order(a, arrivals[i-1]) != 0 {
 			if n = x.twin(a); n == none || clusters != nil {
 				n = x.nodeCount()
-				x.keys = append(x.keys, a.key)
+				x.keys.Append(a.key)
 				x.nodes = append(x.nodes, node{Name: a.name, Other: none, Parent: n, Next: n, Size: 1, First: a.name, Link: none, Pin: a.pin})
 			}
 		}
 		x.nodeOf[a.name] = n
-		if x.nodes[n].Other == none && x.texts[a.name] != x.textOf(n) {
+		if x.nodes[n].Other == none && x.texts.At(int(a.name)) != x.textOf(n) {
 			x.nodes[n].Other = a.name
 		}
 		root := &x.nodes[x.root(n)]
 		root.First = min(root.First, a.name)
 	}
-	parallel.Ranges(from, x.nodeCount(), func(lo, hi int32) { flat.Pack(x.keys[lo:hi]) })
+	keys := x.keys.Last(int(x.nodeCount() - from))
+	parallel.Ranges(0, len(keys), func(lo, hi int) { flat.Pack(keys[lo:hi]) })
 	counting.Wait()
 	x.enterBlocks(from)
 	return from
@@ -198,29 +201,11 @@ func (x *Index) countWords(arrivals []arrival) {
 
 // twin finds the earlier node that a name belongs in, or none.
 func (x *Index) twin(a arrival) int32 {
-	for _, entry := range x.blocks.find(salted(a.hash, string(x.details[a.name]))) {
-		if n := entry.node(); x.keys[n] == a.key && x.detailsOf(n) == x.details[a.name] && x.nodes[n].Pin == a.pin &&
+	for _, entry := range x.blocks.find(salted(a.hash, string(x.details.At(int(a.name))))) {
+		if n := entry.node(); x.keyOf(n) == a.key && x.detailsOf(n) == x.details.At(int(a.name)) && x.nodes[n].Pin == a.pin &&
 			(a.apart == "" || a.apart == Plain(x.textOf(n))) {
 			return n
 		}
 	}
 	return none
-}
-
-// A reasonTable numbers the few phrases that links share.
-type reasonTable struct {
-	texts   []string
-	numbers map[string]int32
-}
-
-func (t *reasonTable) number(reason string) int32 {
-	number, ok := t.numbers[reason]
-	if !ok {
-		if t.numbers == nil {
-			t.numbers = map[string]int32{}
-		}
-		number = int32(len(t.texts))
-		t.texts, t.numbers[reason] = append(t.texts, reason), number
-	}
-	return number
 }

@@ -37,11 +37,11 @@ func (x *Index) compare(a, b string, count Frequency) Verdict {
 // edges appends the verdicts worth keeping on node n and those below a number.
 func (f *finder) edges(edges []edge, n, below int32) []edge {
 	count, d := f.frequency, f.detailsOf(n)
-	for _, other := range f.near(f.keys[n], d, &f.sketches[n], below, MaxBlock) {
+	for _, other := range f.near(f.keyOf(n), d, &f.sketches[n], below, MaxBlock) {
 		if other == n {
 			continue
 		}
-		v := f.compare(f.keys[other], f.keys[n], count)
+		v := f.compare(f.keyOf(other), f.keyOf(n), count)
 		if v.Score < Threshold-Doubt {
 			continue
 		}
@@ -89,7 +89,7 @@ func (x *Index) joinByName(from int32) {
 			x.join(e.a, e.b, e.Reason)
 		}
 		if e.Score < Threshold+Doubt {
-			x.doubts = append(x.doubts, doubt{e.a, e.b, x.reasons.number(e.Reason), float32(e.Score)})
+			x.doubts = append(x.doubts, doubt{e.a, e.b, x.reasons.Number(e.Reason), float32(e.Score)})
 		}
 	}
 }
@@ -143,7 +143,7 @@ func (x *Index) ambiguous(n int32, e edge, rivals []*edge) bool {
 }
 
 func (x *Index) conflict(a, b int32) bool {
-	return a != b && x.compare(x.keys[a], x.keys[b], x.frequency).Conflict
+	return a != b && x.compare(x.keyOf(a), x.keyOf(b), x.frequency).Conflict
 }
 
 // wouldChain tells whether linking two nodes would bring conflicting names together.
@@ -164,7 +164,7 @@ func (x *Index) wouldChain(a, b int32) bool {
 func (x *Index) witnesses(n int32) (witnesses []int32) {
 	asked := 0
 	for m := range x.members(n) {
-		if x.keys[m] != "" && !x.conflict(n, m) {
+		if x.keyOf(m) != "" && !x.conflict(n, m) {
 			witnesses = append(witnesses, m)
 		}
 		if asked++; asked == maxWitnesses {
@@ -197,7 +197,7 @@ func (x *Index) join(a, b int32, reason string) {
 	}
 	for _, ends := range [][2]int32{{a, b}, {b, a}} {
 		if n := &x.nodes[ends[0]]; n.Link == none {
-			n.Link, n.Reason = ends[1], x.reasons.number(reason)
+			n.Link, n.Reason = ends[1], x.reasons.Number(reason)
 		}
 	}
 	if x.nodes[large].Size < x.nodes[small].Size {

@@ -24,7 +24,7 @@ func (x *Index) Candidates(name Name, n int) []Candidate {
 		}
 	}
 	for _, other := range x.newFinder().near(key, d, nil, x.nodeCount(), lookupBlock) {
-		v := x.compare(x.keys[other], key, x.frequency)
+		v := x.compare(x.keyOf(other), key, x.frequency)
 		if d.contradicts(x.detailsOf(other)) {
 			v.Score, v.Reason = v.Score/2, v.Reason+", but an identifier or qualifier differs"
 		}
@@ -48,6 +48,33 @@ func (x *Index) Candidates(name Name, n int) []Candidate {
 	return candidates
 }
 
+// clusteredWith marks the nodes that share a cluster with a name from a position on.
+func (x *Index) clusteredWith(from int) []bool {
+	if from == 0 {
+		return slices.Repeat([]bool{true}, len(x.nodes))
+	}
+	marked := make([]bool, len(x.nodes))
+	for _, n := range x.nodeOf[from:] {
+		if !marked[n] {
+			for member := range x.members(n) {
+				marked[member] = true
+			}
+		}
+	}
+	return marked
+}
+
+// Grown returns the positions of all names in the clusters that have one from a position on. Adding those changed no others.
+func (x *Index) Grown(from int) []int {
+	marked, positions := x.clusteredWith(from), make([]int, 0, x.Len()-from)
+	for position, n := range x.nodeOf {
+		if marked[n] {
+			positions = append(positions, position)
+		}
+	}
+	return positions
+}
+
 type doubt struct {
 	A, B, Reason int32
 	Score        float32
@@ -57,14 +84,7 @@ type doubt struct {
 // made clusters, and one pair for any two clusters left apart. Restored names were not compared, and have none.
 func (x *Index) Doubtful(from int) (pairs []Pair) {
 	// Earlier doubts matter only where they are about the same clusters.
-	concerned := make([]bool, len(x.nodes))
-	for _, n := range x.nodeOf[from:] {
-		if !concerned[n] {
-			for member := range x.members(n) {
-				concerned[member] = true
-			}
-		}
-	}
+	concerned := x.clusteredWith(from)
 	seen := map[[2]int32]bool{}
 	for _, d := range x.doubts {
 		if !concerned[d.A] && !concerned[d.B] {
@@ -76,7 +96,7 @@ func (x *Index) Doubtful(from int) (pairs []Pair) {
 			continue
 		}
 		seen[clusters] = true
-		if pair := (Pair{int(x.nodes[d.A].Name), int(x.nodes[d.B].Name), score, x.reasons.texts[d.Reason], a == b}); max(pair.A, pair.B) >= from {
+		if pair := (Pair{int(x.nodes[d.A].Name), int(x.nodes[d.B].Name), score, x.reasons.Text(d.Reason), a == b}); max(pair.A, pair.B) >= from {
 			pairs = append(pairs, pair)
 		}
 	}
