@@ -21,22 +21,23 @@ const patience = 2 * time.Minute
 
 func TestAcknowledgedEventsAreLoadedExactlyOnce(t *testing.T) {
 	binary := filepath.Join(t.TempDir(), "millrace")
-	if out, err := exec.Command("go", "build", "-o", binary, "github.com/millrace/millrace/cmd/millrace").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "github.com/millrace/millrace/cmd/millrace").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	t.Run("duckdb", func(t *testing.T) {
-		t.Parallel()
-		killUnderLoad(t, newServer(t, binary), 50)
-	})
+	// A round mostly waits, so the 50 kills on DuckDB are shared between two servers, and all run at once.
+	var servers sync.WaitGroup
+	defer servers.Wait()
+	for seed := range uint64(2) {
+		servers.Go(func() { t.Run("duckdb", func(t *testing.T) { killUnderLoad(t, newServer(t, binary), 25, seed) }) })
+	}
 	t.Run("postgres", func(t *testing.T) {
-		t.Parallel()
-		killUnderLoad(t, newServer(t, binary, "MILLRACE_WAREHOUSE="+testenv.Postgres(t)), 8)
+		killUnderLoad(t, newServer(t, binary, "MILLRACE_WAREHOUSE="+testenv.Postgres(t)), 8, 2)
 	})
 }
 
-func killUnderLoad(t *testing.T, s *server, kills int) {
+func killUnderLoad(t *testing.T, s *server, kills int, seed uint64) {
 	load := startLoad(t, s)
-	random := rand.New(rand.NewPCG(1, uint64(kills)))
+	random := rand.New(rand.NewPCG(1, seed))
 	for round := range kills {
 		kill := s.start()
 		// Most kills follow an acknowledgement. The rest fall on the recovery from the last one.
