@@ -62,7 +62,7 @@ func (st *stage) batchesOf(batches []*stagedBatch, pick func(*stagedBatch) segme
 			if err := st.file.Read(piece, *buffer); err != nil {
 				return nil, err
 			}
-			to = finish(to, *buffer, batch)
+			to = finish(slices.Grow(to, len(*buffer)), *buffer, batch)
 		}
 		return to, nil
 	}}

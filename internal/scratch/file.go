@@ -79,10 +79,10 @@ func (f *File) Read(piece Piece, to []byte) error {
 	return nil
 }
 
-// Close frees the space.
+// Close frees the space in the background, since the system takes a while to drop a large file.
 func (f *File) Close() {
 	f.head = nil
 	if f.disk != nil {
-		_ = f.disk.Close()
+		go f.disk.Close()
 	}
 }
