@@ -33,7 +33,7 @@ func slot[T any](data unsafe.Pointer, row int) *T {
 // set refers to a long value rather than copying it, so the value must be pinned.
 func (t *text) set(value []byte) {
 	if len(value) > inlineBytes {
-		*t = text{uint32(len(value)), [4]byte(value), uintptr(unsafe.Pointer(&value[0]))}
+		t.length, t.prefix, t.address = uint32(len(value)), [4]byte(value), uintptr(unsafe.Pointer(&value[0]))
 		return
 	}
 	*t = text{length: uint32(len(value))}
