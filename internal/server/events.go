@@ -20,6 +20,8 @@ const (
 	loadEvery = time.Second
 	// burstGap is the longest silence within a burst of requests.
 	burstGap = 25 * time.Millisecond
+	// longestBurst is how long a burst may hold a load back.
+	longestBurst = 2 * time.Second
 	// maxLoadPause is the longest wait before what could not be loaded is tried again.
 	maxLoadPause = 30 * time.Second
 )
@@ -86,6 +88,8 @@ type eventLoader struct {
 
 	// empty is when the inbox was last seen so.
 	empty time.Time
+	// heldBack means that a load waits only for a burst to end.
+	heldBack bool
 
 	pause   time.Duration
 	problem string
@@ -103,10 +107,26 @@ func (l *eventLoader) loop(ctx context.Context) {
 			}
 		}
 		release()
+		if l.wait(ctx, ticker.C); ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+// wait returns at the next tick, or as soon as a load is no longer held back.
+func (l *eventLoader) wait(ctx context.Context, tick <-chan time.Time) {
+	defer func() { l.heldBack = false }()
+	for !l.heldBack || l.inBurst() {
+		var glance <-chan time.Time
+		if l.heldBack {
+			glance = time.After(burstGap / 4)
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-tick:
+			return
+		case <-glance:
 		}
 	}
 }
@@ -150,13 +170,18 @@ func (l *eventLoader) due(pipe *pipeline.Pipeline, parcels []fetch.Parcel) bool 
 		// The last run could not read these.
 		return len(parcels) > 0 && time.Since(l.began) >= maxLoadPause
 	}
-	const soonest = loadEvery - inboxEvery/2
-	// A load takes the processors from the senders, so a burst is given the time of one load to end.
-	return len(parcels) > 0 && time.Since(l.began) > soonest && (time.Since(l.empty) > soonest || !l.inBurst())
+	if len(parcels) == 0 || time.Since(l.began) <= loadEvery-inboxEvery/2 {
+		return false
+	}
+	// A load takes the processors from the senders, and one is quicker than two.
+	l.heldBack = time.Since(l.empty) < longestBurst && l.inBurst()
+	return !l.heldBack
 }
 
 func (l *eventLoader) inBurst() bool {
-	return slices.ContainsFunc(l.collector.Stats(), func(s collect.Stats) bool { return s.Source == l.source && time.Since(s.LastArrival) < burstGap })
+	return slices.ContainsFunc(l.collector.Stats(), func(s collect.Stats) bool {
+		return s.Source == l.source && (s.Writing || time.Since(s.LastArrival) < burstGap)
+	})
 }
 
 func (l *eventLoader) load(ctx context.Context, pipe *pipeline.Pipeline, parcels []fetch.Parcel) error {
