@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -48,11 +49,18 @@ func (t *tab) relay(ctx context.Context, paused pausedRequest) {
 			return
 		case isPage:
 			t.fail(err)
-		case slices.Contains(essential, paused.ResourceType) && t.onSite(request.URL):
+		case leavesIncomplete(paused.ResourceType, t.onSite(request.URL), err):
 			t.fail(fmt.Errorf("the page is incomplete without %s: %w", request.URL.Path, err))
 		}
 	}
 	_ = t.call(ctx, "Fetch.failRequest", object{"requestId": paused.RequestID, "errorReason": "BlockedByClient"}, nil)
+}
+
+// leavesIncomplete reports whether a failed request may have cost the page records. Data often comes from another
+// site, but so do trackers that are long gone, so there only a server's own error counts.
+func leavesIncomplete(kind string, onSite bool, err error) bool {
+	_, answered := errors.AsType[httpclient.StatusError](err)
+	return slices.Contains(essential, kind) && (onSite || answered)
 }
 
 func (p pausedRequest) outgoing() (httpclient.Request, error) {
