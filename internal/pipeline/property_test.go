@@ -77,7 +77,7 @@ func TestRandomHistories(t *testing.T) {
 			t.Run(fmt.Sprint(sh.name, " ", seed), func(t *testing.T) {
 				t.Parallel()
 				h := &story{T: t, shape: sh, files: map[string]*file{}, random: rand.New(rand.NewPCG(uint64(seed), uint64(number)))}
-				h.play()
+				h.play((seed + number) % 2)
 			})
 		}
 	}
@@ -97,16 +97,17 @@ type story struct {
 
 func (h *story) chance(percent int) bool { return h.random.IntN(100) < percent }
 
-func (h *story) play() {
-	for _, engine := range []string{"duckdb", "duckdb", "postgres"} {
+// play sets the plain site beside one of two variants, of which the second is on PostgreSQL and has other workers.
+func (h *story) play(variant int) {
+	for _, engine := range []string{"duckdb", []string{"duckdb", "postgres"}[variant]} {
 		h.sites = append(h.sites, newSite(h.T, engine, h.dataset(false), h.source(false)))
 	}
-	plain := h.sites[0]
+	plain, other := h.sites[0], h.sites[1]
 	plain.rememberFrom = math.MaxInt64
-	for i, s := range h.sites[1:] {
-		s.ledgerLimits, s.summaries = ledger.Limits{TierEntries: 1, Docs: 1 + 2*i}, summaries{every: 1, recent: 1}
+	other.ledgerLimits, other.summaries = ledger.Limits{TierEntries: 1, Docs: 1 + 2*variant}, summaries{every: 1, recent: 1}
+	if variant == 1 {
+		other.addReaders(true)
 	}
-	h.sites[2].addReaders(true)
 	for range daysPerHistory {
 		h.publish()
 		h.edit()

@@ -18,6 +18,7 @@ func TestASilentServiceIsToldOfAndRecovers(t *testing.T) {
 		hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 		defer hook.Close()
 		s.write("millrace.yaml", "name: test\nalerts: [{webhook: '"+hook.URL+"'}]")
+		s.summaries = summaries{every: 1, recent: 1}
 		ctx, pipe, start := s.Context(), s.pipeline(), time.Now()
 		writer := pipe.Archive.Inbox("d", "s").NewWriter()
 		send := func(at time.Time, services ...string) {
@@ -58,5 +59,7 @@ func TestASilentServiceIsToldOfAndRecovers(t *testing.T) {
 		send(start.Add(3*time.Minute), "shop")
 		load()
 		s.equal("one is back", strings.Split(look(3*time.Minute), "invalid")[1], "; billing in d.s is silent")
+		first := look(3 * time.Minute)
+		s.equal("another look, with old manifests summed up", look(3*time.Minute), first)
 	})
 }
