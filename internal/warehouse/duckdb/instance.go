@@ -159,7 +159,8 @@ func attachWhenFree(ctx context.Context, s *session, path string) error {
 	deadline := time.Now().Add(foreignTimeout)
 	for attempt := 0; ; attempt++ {
 		_, err := s.exec(ctx, attachment(path, ""))
-		if err == nil || !strings.Contains(err.Error(), "Conflicting lock") {
+		// A wait may also end in the middle of a try.
+		if gaveUp := attempt > 0 && ctx.Err() != nil; err == nil || !gaveUp && !strings.Contains(err.Error(), "Conflicting lock") {
 			return err
 		}
 		if attempt == 0 {

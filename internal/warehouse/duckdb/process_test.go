@@ -43,7 +43,7 @@ func TestChild(t *testing.T) {
 			time.Sleep(20 * time.Millisecond)
 		}
 	case "foreign":
-		_, err := openInstance(t.Context(), fileIn(dir), "")
+		_, err := openInstance(t.Context(), fileIn(dir), dir+"/foreign")
 		must(t, err)
 		fmt.Println("holding")
 		time.Sleep(time.Minute)
