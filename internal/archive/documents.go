@@ -110,7 +110,7 @@ func (in *intake) Read(to []byte) (n int, err error) {
 }
 
 func (in *intake) failure() error {
-	if in.err == io.EOF {
+	if in.err == io.EOF { //nolint:errorlint // A wrapped EOF is a cut connection.
 		return nil
 	}
 	return in.err
