@@ -29,6 +29,7 @@ type Writer interface {
 type Source struct {
 	// Name is "dataset.source".
 	Name string
+	// Keys is empty if they are not known here.
 	Keys []string
 	// Origins are the sites whose pages may send, as browsers spell them, or "*".
 	Origins []string
@@ -91,10 +92,14 @@ func (c *Collector) find(key string) (found receiver, err error) {
 			}
 		}
 	}
-	if found.queue == nil || key == "" {
-		return receiver{}, errKey
+	switch {
+	case key != "" && found.queue != nil:
+		return found, nil
+	case key != "" && slices.ContainsFunc(*c.sources.Load(), func(r receiver) bool { return len(r.keys) == 0 }):
+		// It may be that source's key, and senders drop what is refused for good.
+		return receiver{}, errUnavailable
 	}
-	return found, nil
+	return receiver{}, errKey
 }
 
 // SetBacklog tells how many bytes lie in a source's inbox. The Collector adds what it writes afterwards.

@@ -53,6 +53,17 @@ func zipped(text string) string {
 	return out.String()
 }
 
+func TestSendersWaitWhileAKeyIsNotSet(t *testing.T) {
+	put := func() Writer { return writerFunc(func([]delivery.Delivery) error { return nil }) }
+	c := New(t.Logf)
+	c.Configure([]Source{{Name: "d.web", NewWriter: put}, {Name: "d.billing", Keys: []string{"private"}, NewWriter: put}})
+	for query, want := range map[string]int{"?key=unknown": 503, "?key=private": 202, "": 401} {
+		if w := send(c, http.MethodPost, query, "a"); w.Code != want {
+			t.Errorf("%q: got %d, want %d", query, w.Code, want)
+		}
+	}
+}
+
 func TestWire(t *testing.T) {
 	const key, gz, site = "Authorization: Bearer new", "Content-Encoding: gzip", "Origin: https://example.org"
 	large := strings.Repeat("x", maxInflated+1)

@@ -32,10 +32,6 @@ func (s *server) configureCollector() (names []string) {
 	defer release()
 	var sources []collect.Source
 	for _, source := range pipe.Project.EventSources() {
-		if source.Unset != nil {
-			s.log.Note("%s takes no events: %v", source.FullName(), source.Unset)
-			continue
-		}
 		inbox := pipe.Archive.Inbox(source.Dataset, source.Name)
 		receiver := collect.Source{Name: source.FullName(), Keys: source.Events.Keys, NewWriter: func() collect.Writer {
 			return &guardedWriter{Writer: inbox.NewWriter(), project: s.project, dataset: source.Dataset, doubts: &s.failedLoads}
@@ -43,7 +39,13 @@ func (s *server) configureCollector() (names []string) {
 		for _, origin := range source.Events.Origins {
 			receiver.Origins = append(receiver.Origins, string(origin))
 		}
-		sources, names = append(sources, receiver), append(names, receiver.Name)
+		if source.Unset == nil {
+			names = append(names, receiver.Name)
+		} else {
+			s.log.Note("%s takes no events: %v", source.FullName(), source.Unset)
+			receiver.Keys = nil
+		}
+		sources = append(sources, receiver)
 	}
 	s.collector.Configure(sources)
 	return names
