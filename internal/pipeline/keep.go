@@ -103,11 +103,7 @@ func (d *dataset) decideRetention(ctx context.Context, name string, through int)
 		return nil, err
 	}
 	standing := d.standing(name)
-	def, err := d.storedDefinition(ctx, standing.Definition)
-	if err != nil {
-		return nil, err
-	}
-	r, err := d.replayTo(ctx, def, nil)
+	r, def, err := d.replayFromStart(ctx, standing.Definition)
 	if err != nil {
 		return nil, err
 	}

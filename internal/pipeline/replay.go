@@ -62,6 +62,16 @@ func (d *dataset) replayTo(ctx context.Context, def definition, loads []archive.
 	return r, nil
 }
 
+// replayFromStart returns a replay that stands before any load, under the archived definition of the given ID.
+func (d *dataset) replayFromStart(ctx context.Context, id string) (*replay, definition, error) {
+	def, err := d.storedDefinition(ctx, id)
+	if err != nil {
+		return nil, def, err
+	}
+	r, err := d.replayTo(ctx, def, nil)
+	return r, def, err
+}
+
 func (r *replay) statePath(run *archive.Run) string { return filepath.Join(r.source.CacheDir, run.ID) }
 
 // prepare moves the state through a load, and returns the changes that the warehouse needs to follow.

@@ -85,11 +85,7 @@ func (d *dataset) trace(ctx context.Context, record *history.Record, root int) (
 	if standing.Definition == "" {
 		return nil, fmt.Errorf("the archive has no runs of %s.%s: check `archive`", d.name, record.Source)
 	}
-	def, err := d.storedDefinition(ctx, standing.Definition)
-	if err != nil {
-		return nil, err
-	}
-	r, err := d.replayTo(ctx, def, nil)
+	r, def, err := d.replayFromStart(ctx, standing.Definition)
 	if err != nil {
 		return nil, err
 	}
