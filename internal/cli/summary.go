@@ -103,7 +103,7 @@ func (a *app) printCause(pipe *pipeline.Pipeline, source string) {
 }
 
 func (a *app) printEntity(r entity.Result) {
-	line := fmt.Sprintf("%s.%s: %d from %s", entity.Schema, r.Name, r.Entities, counted(r.Names, "name"))
+	line := fmt.Sprintf("%s.%s: %s for %s", entity.Schema, r.Name, counted(r.Entities, "ID"), counted(r.Names, "name"))
 	if r.Added > 0 && r.Added < r.Names {
 		line += fmt.Sprintf(", %d new", r.Added)
 	}
