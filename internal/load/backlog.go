@@ -101,7 +101,8 @@ func (c *Changes) smallRows(ctx context.Context, run *archive.Run) (written [][]
 			if size += int64(len(rows)); err != nil || size > backlogBytes {
 				return nil, 0, err
 			}
-			written[table] = append(written[table], writtenRows{run, rows})
+			// The buffer has room for all the staged rows, of which few may be written.
+			written[table] = append(written[table], writtenRows{run, slices.Clone(rows)})
 		}
 	}
 	return written, size, nil
