@@ -67,6 +67,20 @@ func TestAPrintedSecretIsNotKept(t *testing.T) {
 	}
 }
 
+func TestSettingsThatDataRepeatsAreKept(t *testing.T) {
+	t.Setenv("PARTITION_KEY", "2024-01-15")
+	t.Setenv("AUTH_REGION", "us-east-1")
+	secrets := &config.Secrets{}
+	secrets.Remember("ACCOUNT", "001A000001BcDeFGHI")
+	secrets.Remember("SORT_KEY", "2024-02-20")
+	options := script(`echo "$1 $2 $PARTITION_KEY $AUTH_REGION"`)
+	options.Run = append(options.Run, "sh", "001A000001BcDeFGHI", "2024-02-20")
+	options.Conceal(secrets)
+	if got := fetchtest.NewSession(t).Run(options, t.TempDir()).Saved["command"].Body; got != "001A000001BcDeFGHI 2024-02-20 2024-01-15 us-east-1\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestFailuresSayWhy(t *testing.T) {
 	slow := script("sleep 60")
 	slow.Timeout = 50 * time.Millisecond

@@ -23,6 +23,11 @@ const Nameless = "***"
 
 var (
 	credentialName = regexp.MustCompile(`(?i)(key|token|secret|pass|passwd|password|pwd|auth|authorization|sig|signature|credentials?|cookie|app_?id)($|[^a-z])`)
+	// surelyCredential is stricter, for variables that the project never names.
+	surelyCredential = regexp.MustCompile(`(?i)secret|(token|pass|passwd|password|pwd|api_?key|access_?key)$`)
+	// identifierName is the name of what a publisher's records may rightly repeat.
+	identifierName = regexp.MustCompile(`(?i)(^|[^a-z])(id|uuid|account|customer|org|tenant|project|dataset)$`)
+	dataKeyName    = regexp.MustCompile(`(?i)(partition|sort|primary|foreign|row|object)[-_]?key`)
 	longRun        = regexp.MustCompile(`[A-Za-z0-9]{16,}`)
 	percentEscape  = regexp.MustCompile(`%[0-9A-F]{2}`)
 )
@@ -48,7 +53,9 @@ func New(secrets *config.Secrets, tempDir string) *Set {
 }
 
 // IsCredential reports whether a field's name says that it holds a secret.
-func IsCredential(field string) bool { return credentialName.MatchString(field) }
+func IsCredential(field string) bool {
+	return credentialName.MatchString(field) && !dataKeyName.MatchString(field)
+}
 
 // HasVariables reports whether Note can find anything.
 func (s *Set) HasVariables() bool { return s != nil && len(s.variables) > 0 }
@@ -65,7 +72,7 @@ func (s *Set) Note(field, sent string) {
 		case isAddress && sent != value && strings.Contains(value, "="+sent) && IsCredential(field):
 			s.Add(sent, Nameless)
 		case isAddress || !strings.Contains(sent, value):
-		case IsCredential(field) || IsCredential(name) || slices.ContainsFunc(longRun.FindAllString(value, -1), isMixed):
+		case IsCredential(field) || IsCredential(name) || looksRandom(value) && !identifierName.MatchString(name):
 			s.AddVariable(name)
 		}
 	}
@@ -86,12 +93,16 @@ func (s *Set) NoteEnvironment(pairs []string) {
 					s.Add(values[0], Nameless)
 				}
 			}
-		} else if IsCredential(name) && isMixed(value) {
+		} else if surelyCredential.MatchString(name) && isMixed(value) || IsCredential(name) && looksRandom(value) {
 			if _, err := os.Stat(value); err != nil {
 				s.Add(value, "${"+name+"}")
 			}
 		}
 	}
+}
+
+func looksRandom(text string) bool {
+	return slices.ContainsFunc(longRun.FindAllString(text, -1), isMixed)
 }
 
 // isMixed reports whether text has both digits and something else.

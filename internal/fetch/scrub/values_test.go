@@ -9,8 +9,8 @@ import (
 
 func TestValuesLoseSecretsAndKeepSettings(t *testing.T) {
 	for _, c := range []struct{ variable, value, want string }{
-		{"TENANT_KEY", "hush/hush hush", "${TENANT_KEY}"},
-		{"TENANT", "a1b2c3d4e5f6g7h8i9", "${TENANT}"},
+		{"ACCESS_KEY", "hush/hush hush", "${ACCESS_KEY}"},
+		{"ACCESS", "a1b2c3d4e5f6g7h8i9", "${ACCESS}"},
 		{"DATABASE", "postgres://me:hush@example.org/db", "${DATABASE}"},
 		{"FEED", "https://example.org/a?token=hushhush1", "https://example.org/a?token=***"},
 		{"STATE", "North Dakota", "North Dakota"},
