@@ -109,8 +109,8 @@ func (f *file) settle(ctx context.Context) (unsure bool, err error) {
 	if writing {
 		return false, errWriting
 	}
-	// Most local files are saved at once by their own user, who expects a deleted row to go at once.
-	fromSender := f.run.Settle > 0 || f.from.scheme != "" || f.state.size%writeBlock == 0
+	// A deleted row is expected to go at once, and a file that ends within a record is held.
+	fromSender := f.run.Settle > 0 || f.state.size%writeBlock == 0
 	return quiet > 0 && fromSender && !f.from.isBucket() && time.Since(since) < quiet+longestPause, nil
 }
 
