@@ -49,7 +49,7 @@ func (t *tab) relay(ctx context.Context, paused pausedRequest) {
 			return
 		case isPage:
 			t.fail(err)
-		case leavesIncomplete(paused.ResourceType, t.onSite(request.URL), err):
+		case leavesIncomplete(paused.ResourceType, request.Method, t.onSite(request.URL), err):
 			t.fail(fmt.Errorf("the page is incomplete without %s: %w", request.URL.Path, err))
 		}
 	}
@@ -57,10 +57,10 @@ func (t *tab) relay(ctx context.Context, paused pausedRequest) {
 }
 
 // leavesIncomplete reports whether a failed request may have cost the page records. Data often comes from another
-// site, but so do trackers that are long gone, so there only a server's own error counts.
-func leavesIncomplete(kind string, onSite bool, err error) bool {
+// site, but trackers post to others and may be long gone, so there only a server's own error for a GET counts.
+func leavesIncomplete(kind, method string, onSite bool, err error) bool {
 	_, answered := errors.AsType[httpclient.StatusError](err)
-	return slices.Contains(essential, kind) && (onSite || answered)
+	return slices.Contains(essential, kind) && (onSite || answered && method == http.MethodGet)
 }
 
 func (p pausedRequest) outgoing() (httpclient.Request, error) {
