@@ -207,9 +207,24 @@ func TestAViewThatFailsShowsItsLastGoodRows(t *testing.T) {
 		s.write("models/m.sql", "{{ config(alias='n') }} select * from"+source)
 		s.write("models/m.yml", "")
 		s.run("m:success t:pass z:success")
-		s.exec("drop view models.m")
-		s.load("(9, 'c')", "")
-		s.run("m:success t:pass z:success")
 		s.holds(copies, "0")
+	})
+}
+
+func TestAViewsTestMayUseItsNameAndItsCopyGoesWithIt(t *testing.T) {
+	onBoth(t, func(s *shop) {
+		s.write("models/m.sql", "select * from"+source)
+		s.write("models/z.sql", "select * from"+source)
+		s.write("tests/t.sql", "select m.id from {{ ref('m') }} where m.id = 7")
+		s.run("m:success t:pass z:success")
+		s.load("(7, 'a')", "")
+		s.run("m:error t:fail z:success")
+		s.holds("select id from models.m", "1 2")
+
+		s.write("tests/t.sql", "select 1 where false")
+		s.write("models/m.sql", "{{ config(enabled=false) }} select 1")
+		s.load("(8, 'a')", "")
+		s.run("t:pass z:success")
+		s.holds("select table_name from information_schema.tables where table_schema = 'models' or table_name like '%last_good%'", "z")
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/millrace/millrace/internal/model"
+	"github.com/millrace/millrace/internal/schema"
 	"github.com/millrace/millrace/internal/warehouse"
 )
 
@@ -30,7 +31,7 @@ func keepsLastGood(node *model.Node) bool {
 
 func (r *run) hasLastGood(node *model.Node) bool { return r.kinds[keyOf(lastGoodOf(node))] == table }
 
-// rowsToTest is where the new version's rows are. A view's are copied first, so that its query runs once for all its tests.
+// rowsToTest is where the new version's rows are. A view's are copied first, so that its query runs once for most of its tests.
 func (w *writer) rowsToTest(ctx context.Context) (model.Relation, error) {
 	if !keepsLastGood(w.node) {
 		return w.target, nil
@@ -40,6 +41,11 @@ func (w *writer) rowsToTest(ctx context.Context) (model.Relation, error) {
 		copied, create = shadowOf(copied), "create table"
 	}
 	return copied, w.createAs(ctx, create, nameOf(copied), "select * from "+nameOf(w.target))
+}
+
+// readsOnlyRows reports whether a test can be given the copy. Any other may qualify a column with the view's own name.
+func readsOnlyRows(test *model.Node) bool {
+	return test.Generic != nil && slices.Contains([]string{"unique", "not_null", "accepted_values", "relationships"}, test.Generic.Name)
 }
 
 // keepLastGood comes after publish, since the live view may read the old copy until then.
@@ -87,17 +93,33 @@ func (r *run) dropAbandoned(ctx context.Context, tx warehouse.Tx) error {
 		if schemaName != resultsTable.Schema || !strings.HasPrefix(name, lastGoodPrefix) {
 			continue
 		}
-		// PostgreSQL does not drop a table that a view reads.
-		kept := nameOf(model.Relation{Schema: schemaName, Name: name})
-		err := execAll(ctx, tx, "delete from "+kept)
-		if err == nil && r.postgres {
-			_, err = attempt(ctx, tx, "drop table "+kept)
-		} else if err == nil {
-			err = execAll(ctx, tx, "drop table "+kept)
-		}
-		if err != nil {
+		if err := r.dropCopy(ctx, tx, model.Relation{Schema: schemaName, Name: name}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// dropCopy also drops the view, if it was left reading the copy.
+func (r *run) dropCopy(ctx context.Context, tx warehouse.Tx, kept model.Relation) error {
+	schemaName, name, _ := strings.Cut(strings.TrimPrefix(kept.Name, lastGoodPrefix), ".")
+	reading, err := warehouse.Ints(ctx, tx, fmt.Sprintf(
+		"select count(*) from information_schema.views where table_schema = %s and table_name = %s and strpos(view_definition, %s) > 0",
+		schema.Literal(schemaName), schema.Literal(name), schema.Literal(kept.Name)))
+	if err != nil {
+		return err
+	}
+	drop := "drop table " + nameOf(kept)
+	if reading[0] > 0 {
+		drop = "drop view " + nameOf(model.Relation{Schema: schemaName, Name: name}) + "; " + drop
+	}
+	if !r.postgres {
+		return execAll(ctx, tx, drop)
+	}
+	// PostgreSQL drops nothing that a user's own view reads, but the rows must go all the same.
+	if err := execAll(ctx, tx, "delete from "+nameOf(kept)); err != nil {
+		return err
+	}
+	_, err = attempt(ctx, tx, drop)
+	return err
 }

@@ -60,7 +60,7 @@ func (w *writer) build(ctx context.Context) error {
 	if err := inOrder(ctx, w.write, w.checkConstraints); err != nil {
 		return err
 	}
-	if w.shadowed() && !w.hooksMayChangeRows() {
+	if w.shadowed() && !w.hooksMayChangeRows() && !w.testsUseItsName() {
 		return inOrder(ctx, w.runTests, w.publish, w.postHooks, w.keepLastGood, w.comment)
 	}
 	return inOrder(ctx, w.publish, w.postHooks, w.runTests, w.keepLastGood, w.comment)
@@ -161,14 +161,18 @@ func (w *writer) postHooks(ctx context.Context) error {
 }
 
 func (w *writer) runTests(ctx context.Context) error {
-	rows, err := w.rowsToTest(ctx)
+	copied, err := w.rowsToTest(ctx)
 	if err != nil {
 		return err
 	}
 	session := w.session(w.tx)
-	session.Redirect = func(n *model.Node) (model.Relation, bool) { return rows, n == w.node }
 	var failed []string
 	for _, test := range w.tests {
+		rows := w.target
+		if readsOnlyRows(test) {
+			rows = copied
+		}
+		session.Redirect = func(n *model.Node) (model.Relation, bool) { return rows, n == w.node }
 		o := w.test(ctx, w.step, test, session)
 		o.SQL = strings.ReplaceAll(o.SQL, nameOf(rows), w.live)
 		w.tested = append(w.tested, o)

@@ -36,6 +36,12 @@ func (w *writer) hooksMayChangeRows() bool {
 	return w.kind() == table && slices.ContainsFunc(w.node.Config.PostHooks, func(h config.Text) bool { return !harmlessHook.MatchString(h.Value) })
 }
 
+// testsUseItsName reports whether a test may qualify a column with the relation's name, which a shadow does not have.
+func (w *writer) testsUseItsName() bool {
+	qualifier := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(w.node.Relation.Name) + `"?\.|\.(identifier|name)\b`)
+	return slices.ContainsFunc(w.tests, func(test *model.Node) bool { return qualifier.MatchString(test.Text) })
+}
+
 // publish moves a shadow's content to the live relation, which stays the same object unless it loses or retypes a column.
 func (w *writer) publish(ctx context.Context) error {
 	if !w.shadowed() {

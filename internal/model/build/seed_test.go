@@ -26,6 +26,7 @@ func TestASeedAsPeopleSaveItEqualsACleanOne(t *testing.T) {
 		},
 		"code,name\nfr,France\nde,Germany\n": {"Countries we serve\ncode;name\nfr;France\nde;Germany\n", "Countries,\ncode,name\nfr,France\nde,Germany\n"},
 		// These are clean already, and must not be taken for more than they are.
+		"from,to\nto,from\nFrom,To\n":              {"from;to\nto;from\nFrom;To\n"},
 		"tags\n\"a;b\"\n\"c;d\"\n":                 {"tags\na;b\nc;d\n"},
 		"Time of day\n\"10:30\"\n\"11:30\"\n":      {"Time of day\n10:30\n11:30\n"},
 		"a,b\n\"x;y;z\",\"5'6\"\"\"\n\"Total\",\n": {"a,b\nx;y;z,5'6\"\nTotal\n"},

@@ -109,7 +109,11 @@ func (l *seedLayout) eachRow(file string, visit func(cells []format.Value) error
 		position := fmt.Sprint("#", i+1)
 		shape.Selectors[i] = format.Selector{Text: config.Text{Value: position}, Column: position}
 	}
-	reader, err := l.Compile([]*format.Shape{shape})
+	// Read without a header, a row that resembles it is a row like any other.
+	headless := l.Options
+	headless.Header, headless.Fields = []tables.HeaderRow{tables.NoHeader}, make([]string, len(l.header))
+	above := len(slices.DeleteFunc(slices.Clone(l.start[:l.Header[0]]), func(row []string) bool { return width(row) == 0 }))
+	reader, err := headless.Compile([]*format.Shape{shape})
 	if err != nil {
 		return err
 	}
@@ -117,6 +121,9 @@ func (l *seedLayout) eachRow(file string, visit func(cells []format.Value) error
 	var fault error
 	return reader.Split(l.input(), func(batch format.Batch) error {
 		err := batch.Each(func(r *format.Record) {
+			if above--; above >= 0 {
+				return
+			}
 			row, err := r.Parse()
 			if err == nil {
 				cells = cells[:0]
