@@ -55,7 +55,7 @@ func largeCrawl() benchmark {
 	size := crawlSize{1_000_000, 1000}
 	return benchmark{
 		name:     "memory-crawl",
-		about:    "peak memory for a crawl and a re-crawl of 1M small pages (runs only when named)",
+		about:    "peak memory for a crawl and a re-crawl of 1M small pages (runs only when named or with -all)",
 		baseline: size.byColly,
 		millrace: size.byMillrace(func(first, last cost) cost {
 			return cost{seconds: first.seconds, memory: max(first.memory, last.memory)}

@@ -42,7 +42,7 @@ func manyDocuments() benchmark {
 	s := &documentStore{documents: 10 * storeDocuments, relationships: 10 * storeRelationships}
 	return benchmark{
 		name:          "memory-documents",
-		about:         "peak memory for 4.7M documents with 20.8M relationships (runs only when named)",
+		about:         "peak memory for 4.7M documents with 20.8M relationships (runs only when named or with -all)",
 		needs:         []need{s.start},
 		baseline:      s.byPlainPipeline,
 		millrace:      s.byMillrace(0),

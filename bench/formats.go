@@ -126,7 +126,7 @@ func largeXML() benchmark {
 func largeDocument(s spelling) benchmark {
 	return benchmark{
 		name:          "memory-" + s.format,
-		about:         fmt.Sprintf("peak memory for one %s document of 2 GB (runs only when named)", strings.ToUpper(s.format)),
+		about:         fmt.Sprintf("peak memory for one %s document of 2 GB (runs only when named or with -all)", strings.ToUpper(s.format)),
 		baseline:      loadingRegistry(newDuckDB, s.rows, bySQL(1, duckDBCopy)),
 		millrace:      s.byMillrace(registryDigest()),
 		maxMemory:     1000 * megabyte,

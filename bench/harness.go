@@ -127,6 +127,7 @@ func (h *harness) try(ctx context.Context, work side) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
+	forgetPeak()
 	t := &trial{harness: h, dir: dir}
 	r, err := work(ctx, t)
 	for _, cleanup := range t.cleanups {

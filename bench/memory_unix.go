@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 )
 
@@ -20,4 +21,10 @@ func peakMemory(state *os.ProcessState) int64 {
 	default:
 		return usage.Maxrss * 1024
 	}
+}
+
+// forgetPeak keeps what the harness held for an earlier benchmark out of later children's counts.
+func forgetPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // Only Linux has the file, or the need.
 }

@@ -92,7 +92,7 @@ func nothingNew() benchmark {
 func largeLoad() benchmark {
 	return benchmark{
 		name:          "memory",
-		about:         "peak memory for 20M CSV rows into DuckDB (3 GB of input; runs only when named)",
+		about:         "peak memory for 20M CSV rows into DuckDB (3 GB of input; runs only when named or with -all)",
 		baseline:      loadingRegistry(newDuckDB, 10*registryRows, bySQL(1, duckDBCopy)),
 		millrace:      loadingRegistry(newDuckDB, 10*registryRows, byMillrace(1)),
 		maxMemory:     1000 * megabyte,

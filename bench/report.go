@@ -54,7 +54,7 @@ func (o outcome) row(fullScale bool) (string, error) {
 		sides.baseline.seconds, sides.millrace.seconds, ratio, orDash("%.2f", o.maxRatio),
 		megabytes(sides.baseline.memory), megabytes(sides.millrace.memory), megabytes(o.maxMemory))
 	switch {
-	case !fullScale:
+	case !fullScale, o.maxRatio == 0 && o.maxMemory == 0 && o.maxSeconds == 0 && o.maxP95 == 0:
 		return cells + "same result", nil
 	case o.maxRatio > 0 && ratio > o.maxRatio, o.maxSeconds > 0 && sides.millrace.seconds > o.maxSeconds,
 		o.maxP95 > 0 && o.median(func(p pair) float64 { return p.millrace.p95 }) > o.maxP95:

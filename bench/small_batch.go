@@ -15,7 +15,7 @@ const (
 func smallBatch() benchmark {
 	return benchmark{
 		name:          "small-batch",
-		about:         "100 records into a table of 50M, against the same into 1M (runs only when named)",
+		about:         "100 records into a table of 50M, against the same into 1M (runs only when named or with -all)",
 		baseline:      addingSmallBatches(1_000_000),
 		millrace:      addingSmallBatches(50_000_000),
 		maxRatio:      1.5,

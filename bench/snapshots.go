@@ -48,7 +48,7 @@ func yearOfSnapshots() benchmark {
 	shape := func(t *trial) snapshots { return snapshots{sources: 1, rows: 20_000, days: max(2, t.scaled(365))} }
 	return benchmark{
 		name:          "year-of-snapshots",
-		about:         "the mean of 365 daily snapshots of 20,000 rows, against SQL on DuckDB (runs only when named)",
+		about:         "the mean of 365 daily snapshots of 20,000 rows, against SQL on DuckDB (runs only when named or with -all)",
 		baseline:      loadingSnapshots(shape, (*trial).runSnapshotsSQL),
 		millrace:      loadingSnapshots(shape, (*trial).runMillrace),
 		onlyWhenNamed: true,
