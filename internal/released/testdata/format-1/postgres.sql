@@ -446,10 +446,10 @@ CREATE TABLE site.events_history (
 ALTER TABLE ONLY _millrace_state.river_job ALTER COLUMN id SET DEFAULT nextval('_millrace_state.river_job_id_seq'::regclass);
 ALTER TABLE ONLY _millrace_state.river_notification ALTER COLUMN id SET DEFAULT nextval('_millrace_state.river_notification_id_seq'::regclass);
 COPY _millrace.datasets (dataset, run, run_id, tables) FROM stdin;
-site	2	ugbfdmdclnmbhjikzam2vbnmab	{"name":"site","tables":[{"name":"events","columns":[{"name":"id","type":"text"},{"name":"verb","type":"text"},{"name":"emitted_at","type":"timestamptz"},{"name":"data","type":"json"}],"key":["id"]}]}
-market	3	ocd5qkcywtgcwc5bguqedyfatm	{"name":"market","tables":[{"name":"prices","columns":[{"name":"good","type":"text"},{"name":"price","type":"integer"}],"key":["good"]}]}
-permits	2	uhwjm7dcpgp3eug4l6ywmk32k5	{"name":"permits","tables":[{"name":"permits","columns":[{"name":"id","type":"text"}],"key":["id"]}]}
-registry	3	ix3afs5fp3cy4la5zqmvhuecqa	{"name":"registry","tables":[{"name":"firms","columns":[{"name":"id","type":"text"},{"name":"name","type":"text"},{"name":"capital","type":"decimal(12,2)"},{"name":"founded","type":"date"},{"name":"staff","type":"integer"},{"name":"share","type":"float"},{"name":"listed","type":"boolean"},{"name":"filed","type":"timestamp"}],"key":["id"]},{"name":"officers","parent":"firms","columns":[{"name":"name","type":"text"}]},{"name":"notices","columns":[{"name":"title","type":"text"}]}]}
+site	2	6n6t6xrdgqae4qxvhuldsr23gd	{"name":"site","tables":[{"name":"events","columns":[{"name":"id","type":"text"},{"name":"verb","type":"text"},{"name":"emitted_at","type":"timestamptz"},{"name":"data","type":"json"}],"key":["id"]}]}
+market	3	ftuyx6n2srrsfwwjpaf7gjer5m	{"name":"market","tables":[{"name":"prices","columns":[{"name":"good","type":"text"},{"name":"price","type":"integer"}],"key":["good"]}]}
+permits	2	52hxmdpazr67apnxcqhcbdan5p	{"name":"permits","tables":[{"name":"permits","columns":[{"name":"id","type":"text"}],"key":["id"]}]}
+registry	3	soyh37r4ja752xfowushf2bqin	{"name":"registry","tables":[{"name":"firms","columns":[{"name":"id","type":"text"},{"name":"name","type":"text"},{"name":"capital","type":"decimal(12,2)"},{"name":"founded","type":"date"},{"name":"staff","type":"integer"},{"name":"share","type":"float"},{"name":"listed","type":"boolean"},{"name":"filed","type":"timestamp"}],"key":["id"]},{"name":"officers","parent":"firms","columns":[{"name":"name","type":"text"}]},{"name":"notices","columns":[{"name":"title","type":"text"}]}]}
 \.
 COPY _millrace.failures (dataset, source, id, kind, location, document, member, unit, rid, field, value, cause, error, raw, doc, "position", accepted, run, held) FROM stdin;
 registry	firms	4b7335eb68b522e9	record	in/firms.csv	8a07ce5570dadc65033d78754fe753f42a12aa71ab410c15331538fb8382a2a3	\N	line	70dcfe4a-5ef0-a039-9086-d7e438ddde4a	firms.capital	plenty	is not a number: if it means empty, list it in `nulls`	firms.capital: "plenty" is not a number: if it means empty, list it in `nulls`	f,Ostrevane Glass,plenty,,,,,,	1	6	f	3	f
@@ -458,60 +458,60 @@ COPY _millrace.format (version) FROM stdin;
 1
 \.
 COPY _millrace.results (id, basis, result) FROM stdin;
-model.released.capital	{"digest":"33d6e780367d35be134a73efd89a6da4","epochs":{"registry.firms":"ZAS23XEY5FNM3KNZF4HO4RJKQG"}}	{"id":"model.released.capital","kind":"model","name":"capital","status":"success","started":"2027-01-04T14:59:19.758206322Z","elapsed":29282306}
+model.released.capital	{"digest":"73459b09fb33d64f384d2b3f809bae3d","epochs":{"registry.firms":"JPP4FGIE5EMNBELIFCOBVDRB6U"}}	{"id":"model.released.capital","kind":"model","name":"capital","status":"success","started":"2027-01-04T16:08:50.828490116Z","elapsed":5461988}
 \.
 COPY _millrace.runs (dataset, run, ran_at) FROM stdin;
-market	1	2027-01-04 14:59:10.825989+00
-permits	1	2027-01-04 14:59:10.94675+00
-site	1	2027-01-04 14:59:11.3242+00
-market	2	2027-01-04 14:59:13.90006+00
-site	2	2027-01-04 14:59:14.020134+00
-market	3	2027-01-04 14:59:15.477088+00
-permits	2	2027-01-04 14:59:15.476184+00
-registry	1	2027-01-04 14:59:10.869141+00
-registry	2	2027-01-04 14:59:11.339508+00
-registry	3	2027-01-04 14:59:13.950173+00
+permits	1	2027-01-04 16:08:49.552362+00
+market	1	2027-01-04 16:08:49.594618+00
+site	1	2027-01-04 16:08:49.652634+00
+market	2	2027-01-04 16:08:49.998302+00
+site	2	2027-01-04 16:08:50.025763+00
+market	3	2027-01-04 16:08:50.279719+00
+permits	2	2027-01-04 16:08:50.278547+00
+registry	1	2027-01-04 16:08:49.573921+00
+registry	2	2027-01-04 16:08:49.664907+00
+registry	3	2027-01-04 16:08:50.012061+00
 \.
 COPY _millrace.stamps (relation, change, epoch, basis) FROM stdin;
-permits.permits_history	FBVOLU2WOI3GHIIMJM77Q2PWAP	UD4S5J6TVIGCFTUTOBTITVLQJG	
-permits.permits	HPES4GFMNG3I3OYNL5BMI5O7DK	UD4S5J6TVIGCFTUTOBTITVLQJG	
-site.events_history	HUGDZPEMNYWRV5QUJOZVD7BVVV	I4DLKF4WIZDME2ZHEVHKCTA75I	
-site.events	FF673OCSZYMGK4RYRG4W3VUUDI	I4DLKF4WIZDME2ZHEVHKCTA75I	
-entities.organizations	JL3WBAHGNEHLS2RBPGD3XJAWB4	APQVYJOILZ6NYK2PIHBELVNB3G	{"inputs":"0356f254969f391636b20e74c43caf6f","decision":"WUOPAZOLKI7TCA2CN2GIY5ENLP","places":[{"reads":"\\"registry.firms.name\\"[]","change":"TJBJH5W4KOO7JHOQ5GXENFEHJB","epoch":"ZAS23XEY5FNM3KNZF4HO4RJKQG","run":3}]}
-entities.organizations_names	E5QVRKRVCZRI3JJHGO6K7CUABO	VZ3QPZDDUS5BYF5YYXR76NWMY4	{"inputs":"0356f254969f391636b20e74c43caf6f","decision":"WUOPAZOLKI7TCA2CN2GIY5ENLP","places":[{"reads":"\\"registry.firms.name\\"[]","change":"TJBJH5W4KOO7JHOQ5GXENFEHJB","epoch":"ZAS23XEY5FNM3KNZF4HO4RJKQG","run":3}]}
-market.prices_history	L6HRLDR5BIDLHMWQ7TLNIFKTXF	3KDHN7MN4PTLOLKWES5IJYO6CQ	
-market.prices	HZMKYLL7W2U6PCLDA4YPWHRL35	3KDHN7MN4PTLOLKWES5IJYO6CQ	
-entities.organizations_merged	H327ERMF26PPQEFYCHYQDLYGDD	2H6X37CLJYJMWX6SVVH7DDXBRJ	{"inputs":"0356f254969f391636b20e74c43caf6f","decision":"WUOPAZOLKI7TCA2CN2GIY5ENLP","places":[{"reads":"\\"registry.firms.name\\"[]","change":"TJBJH5W4KOO7JHOQ5GXENFEHJB","epoch":"ZAS23XEY5FNM3KNZF4HO4RJKQG","run":3}]}
-entities.organizations_doubts	4IWOBJWOLH5PM5URJJARTWJHUM	UIET37BW3A4GY3OZREKUBNVXGB	{"inputs":"0356f254969f391636b20e74c43caf6f","decision":"WUOPAZOLKI7TCA2CN2GIY5ENLP","places":[{"reads":"\\"registry.firms.name\\"[]","change":"TJBJH5W4KOO7JHOQ5GXENFEHJB","epoch":"ZAS23XEY5FNM3KNZF4HO4RJKQG","run":3}]}
-models.capital	74IC2RLIKBJGXGARA2NNHKGKNW	BTXAOHRPAD24SY3OIZBS7BY2Q3	{"digest":"33d6e780367d35be134a73efd89a6da4","epochs":{"registry.firms":"ZAS23XEY5FNM3KNZF4HO4RJKQG"}}
-registry.notices_history	IVSK2DPOITWU3RUR76DO2NH237	ZAS23XEY5FNM3KNZF4HO4RJKQG	
-_millrace.forgotten registry	4knf7pmmrkzrfmddzmb463ukfl	XLPR26MMCIV5ECBTNPTMNJTNKO	
-registry.firms_history	PAAFO4MTQNLJSSFF6ND6DJFWRH	ZAS23XEY5FNM3KNZF4HO4RJKQG	
-registry.firms	TJBJH5W4KOO7JHOQ5GXENFEHJB	ZAS23XEY5FNM3KNZF4HO4RJKQG	
-registry.officers_history	LULFATIHC4I3OHW73PFSSWX6BF	ZAS23XEY5FNM3KNZF4HO4RJKQG	
-registry.officers	B2K5G5EIXJLJJKEM7VG2SPUYIB	ZAS23XEY5FNM3KNZF4HO4RJKQG	
-registry.notices	WIJEW3I32A2VI52FKM7EW6NGE4	ZAS23XEY5FNM3KNZF4HO4RJKQG	
+permits.permits_history	SCVXHANLLVEODYU63RWLXHILOX	Z2JMJRTCBH3AOESKZN2QWZR6LD	
+permits.permits	ZH6346HXZBA2LAVWYR3GQKXEUL	Z2JMJRTCBH3AOESKZN2QWZR6LD	
+site.events_history	653TVURDIPFRYGK5JIUTLL4RKV	SW6YXOAV6XHMV4RI7BYHD7VE6U	
+site.events	6WPHVIYVDLRDXTGFVNC3DXUCB6	SW6YXOAV6XHMV4RI7BYHD7VE6U	
+entities.organizations	OLUBMG3SZ4CUCKNEGGFTDZCGBJ	UHY3YVUOKYU2VIRBFPTEWNUTKB	{"inputs":"19497dc21e0ed8fa512c0f891f820226","decision":"C6T2R5DMBLQOZOISA3LCKLLUA6","places":[{"reads":"\\"registry.firms.name\\"[]","change":"KXN2KLOKSGKUBTJANVGVUBZTH2","epoch":"JPP4FGIE5EMNBELIFCOBVDRB6U","run":3}]}
+entities.organizations_names	MHBKFSHZZMCVLXL3FLLTBHBUP4	ZMY4EI74ANUMM75IZRDTJI27GN	{"inputs":"19497dc21e0ed8fa512c0f891f820226","decision":"C6T2R5DMBLQOZOISA3LCKLLUA6","places":[{"reads":"\\"registry.firms.name\\"[]","change":"KXN2KLOKSGKUBTJANVGVUBZTH2","epoch":"JPP4FGIE5EMNBELIFCOBVDRB6U","run":3}]}
+entities.organizations_merged	JVK25Y3736SE72RW5TXQKTVPNG	ODKO5IJ5EXGJQRQHFDI7HSMFAO	{"inputs":"19497dc21e0ed8fa512c0f891f820226","decision":"C6T2R5DMBLQOZOISA3LCKLLUA6","places":[{"reads":"\\"registry.firms.name\\"[]","change":"KXN2KLOKSGKUBTJANVGVUBZTH2","epoch":"JPP4FGIE5EMNBELIFCOBVDRB6U","run":3}]}
+market.prices_history	J33QUJNPIARMV4UBWGVDOZ6JNP	NYL2PWKMKGGATZO33ZENUYMJYO	
+market.prices	QVDHARNCNO4I55WRUOSSRJIXHC	NYL2PWKMKGGATZO33ZENUYMJYO	
+entities.organizations_doubts	ZU4DLTVFGSMHD3ZXIPWJONLGCJ	34EPI7YVBPI3CWCT2H6F6DE7LV	{"inputs":"19497dc21e0ed8fa512c0f891f820226","decision":"C6T2R5DMBLQOZOISA3LCKLLUA6","places":[{"reads":"\\"registry.firms.name\\"[]","change":"KXN2KLOKSGKUBTJANVGVUBZTH2","epoch":"JPP4FGIE5EMNBELIFCOBVDRB6U","run":3}]}
+models.capital	SWZ5QXYITQMM5WGXIJKYUR2OV5	NKHK2ZGADU3TKVKOPINEUK2TVK	{"digest":"73459b09fb33d64f384d2b3f809bae3d","epochs":{"registry.firms":"JPP4FGIE5EMNBELIFCOBVDRB6U"}}
+registry.notices_history	WW6LTXJIFCM6SVFMFZGFBMYUPK	JPP4FGIE5EMNBELIFCOBVDRB6U	
+_millrace.forgotten registry	vceporfzm6xsn2gfqzsa73nwic	VQKOUP6DDCJVSPROHWFJ6ERGHE	
+registry.firms_history	LEERZ7AWRNBIRKJTYMGDAFYY2Z	JPP4FGIE5EMNBELIFCOBVDRB6U	
+registry.firms	KXN2KLOKSGKUBTJANVGVUBZTH2	JPP4FGIE5EMNBELIFCOBVDRB6U	
+registry.officers_history	LNXOBK2EPXZCAE2TSCZRGEAQKR	JPP4FGIE5EMNBELIFCOBVDRB6U	
+registry.officers	BOONWT43RB4G6M56YDV3VTGSEC	JPP4FGIE5EMNBELIFCOBVDRB6U	
+registry.notices	OYQLD7N4YO3EKI5FZWGJS5LCPB	JPP4FGIE5EMNBELIFCOBVDRB6U	
 \.
 COPY _millrace_state.accepted_rejections (index_name, ids) FROM stdin;
 \.
 COPY _millrace_state.alert_channels (channel, due, leased, attempts, error) FROM stdin;
 \.
 COPY _millrace_state.alert_notices (key) FROM stdin;
-35055d816d4d9e111570fc4f9c0f2ccf
+16b9ed27374a96f6ce04859605a6ecfd
 \.
 COPY _millrace_state.alert_outbox (channel, place, queued, body) FROM stdin;
 \.
 COPY _millrace_state.alert_problems (key, body) FROM stdin;
 \.
 COPY _millrace_state.checked (source, micros) FROM stdin;
-permits.town	1799074760628209
-registry.gazette	1799074760640837
-market.board	1799074760640870
-registry.firms	1799074760645647
-site.collector	1799074760784203
+permits.town	1799078930961610
+market.board	1799078930968006
+registry.firms	1799078930972094
+registry.gazette	1799078930973675
+site.collector	1799078931002687
 \.
 COPY _millrace_state.hold_samples (source, hold, sample) FROM stdin;
-permits.town	uhwjm7dcpgp3eug4l6ywmk32k5	[{"kind":"added","rid":"8e2414f2-fd36-182f-fca3-0b97bb3ad992","table":"permits","fields":[{"name":"id","value":"p3"}]},{"kind":"removed","rid":"086fc6de-0867-3b67-469a-28743a91b086","table":"permits","fields":[{"name":"id","value":"p1"}]},{"kind":"removed","rid":"574b47e2-dba5-67f4-ce3e-73de8213c20f","table":"permits","fields":[{"name":"id","value":"p2"}]}]
+permits.town	52hxmdpazr67apnxcqhcbdan5p	[{"kind":"added","rid":"8e2414f2-fd36-182f-fca3-0b97bb3ad992","table":"permits","fields":[{"name":"id","value":"p3"}]},{"kind":"removed","rid":"086fc6de-0867-3b67-469a-28743a91b086","table":"permits","fields":[{"name":"id","value":"p1"}]},{"kind":"removed","rid":"574b47e2-dba5-67f4-ce3e-73de8213c20f","table":"permits","fields":[{"name":"id","value":"p2"}]}]
 \.
 COPY _millrace_state.job_totals (kind, state, attempts, seconds) FROM stdin;
 \.
@@ -531,33 +531,33 @@ COPY _millrace_state.pauses (source) FROM stdin;
 site.collector
 \.
 COPY _millrace_state.profiles (source, relation, taken, run, measurements) FROM stdin;
-market.board	market.prices	1799074753103546	1	[{"metric":"rows","value":2},{"metric":"nulls","column":"good","value":0,"of":2},{"metric":"distinct","column":"good","value":2},{"metric":"nulls","column":"price","value":0,"of":2},{"metric":"distinct","column":"price","value":2}]
-permits.town	permits.permits	1799074753130576	1	[{"metric":"rows","value":2},{"metric":"nulls","column":"id","value":0,"of":2},{"metric":"distinct","column":"id","value":2}]
-registry.firms	registry.firms	1799074753145651	2	[{"metric":"rows","value":4},{"metric":"nulls","column":"id","value":0,"of":4},{"metric":"distinct","column":"id","value":4},{"metric":"nulls","column":"name","value":0,"of":4},{"metric":"distinct","column":"name","value":4},{"metric":"nulls","column":"capital","value":0,"of":4},{"metric":"distinct","column":"capital","value":4},{"metric":"nulls","column":"founded","value":0.5,"of":4},{"metric":"distinct","column":"founded","value":2},{"metric":"nulls","column":"staff","value":0.5,"of":4},{"metric":"distinct","column":"staff","value":2},{"metric":"nulls","column":"share","value":0.5,"of":4},{"metric":"distinct","column":"share","value":2},{"metric":"nulls","column":"listed","value":0.5,"of":4},{"metric":"distinct","column":"listed","value":2},{"metric":"nulls","column":"filed","value":0.5,"of":4},{"metric":"distinct","column":"filed","value":2}]
-registry.firms	registry.officers	1799074753145651	2	[{"metric":"rows","value":4},{"metric":"nulls","column":"name","value":0,"of":4},{"metric":"distinct","column":"name","value":4}]
-registry.gazette	registry.notices	1799074753171706	2	[{"metric":"rows","value":3},{"metric":"nulls","column":"title","value":0,"of":3},{"metric":"distinct","column":"title","value":1}]
-site.collector	site.events	1799074753194591	1	[{"metric":"rows","value":1},{"metric":"nulls","column":"id","value":0,"of":1},{"metric":"distinct","column":"id","value":1},{"metric":"nulls","column":"verb","value":0,"of":1},{"metric":"distinct","column":"verb","value":1},{"metric":"nulls","column":"emitted_at","value":0,"of":1},{"metric":"distinct","column":"emitted_at","value":1},{"metric":"nulls","column":"data","value":0,"of":1}]
-market.board	market.prices	1799074755119747	2	[{"metric":"rows","value":2},{"metric":"nulls","column":"good","value":0,"of":2},{"metric":"distinct","column":"good","value":2},{"metric":"nulls","column":"price","value":0,"of":2},{"metric":"distinct","column":"price","value":2}]
-registry.firms	registry.firms	1799074755171969	3	[{"metric":"rows","value":4},{"metric":"nulls","column":"id","value":0,"of":4},{"metric":"distinct","column":"id","value":4},{"metric":"nulls","column":"name","value":0,"of":4},{"metric":"distinct","column":"name","value":4},{"metric":"nulls","column":"capital","value":0,"of":4},{"metric":"distinct","column":"capital","value":4},{"metric":"nulls","column":"founded","value":0.5,"of":4},{"metric":"distinct","column":"founded","value":2},{"metric":"nulls","column":"staff","value":0.5,"of":4},{"metric":"distinct","column":"staff","value":2},{"metric":"nulls","column":"share","value":0.5,"of":4},{"metric":"distinct","column":"share","value":2},{"metric":"nulls","column":"listed","value":0.5,"of":4},{"metric":"distinct","column":"listed","value":2},{"metric":"nulls","column":"filed","value":0.5,"of":4},{"metric":"distinct","column":"filed","value":2}]
-registry.firms	registry.officers	1799074755171969	3	[{"metric":"rows","value":4},{"metric":"nulls","column":"name","value":0,"of":4},{"metric":"distinct","column":"name","value":4}]
-market.board	market.prices	1799074756180101	3	[{"metric":"rows","value":2},{"metric":"nulls","column":"good","value":0,"of":2},{"metric":"distinct","column":"good","value":2},{"metric":"nulls","column":"price","value":0,"of":2},{"metric":"distinct","column":"price","value":2}]
-registry.firms	registry.firms	1799074758896138	3	[{"metric":"rows","value":3},{"metric":"nulls","column":"id","value":0,"of":3},{"metric":"distinct","column":"id","value":3},{"metric":"nulls","column":"name","value":0,"of":3},{"metric":"distinct","column":"name","value":3},{"metric":"nulls","column":"capital","value":0,"of":3},{"metric":"distinct","column":"capital","value":3},{"metric":"nulls","column":"founded","value":0.3333333333333333,"of":3},{"metric":"distinct","column":"founded","value":2},{"metric":"nulls","column":"staff","value":0.3333333333333333,"of":3},{"metric":"distinct","column":"staff","value":2},{"metric":"nulls","column":"share","value":0.3333333333333333,"of":3},{"metric":"distinct","column":"share","value":2},{"metric":"nulls","column":"listed","value":0.3333333333333333,"of":3},{"metric":"distinct","column":"listed","value":2},{"metric":"nulls","column":"filed","value":0.3333333333333333,"of":3},{"metric":"distinct","column":"filed","value":2}]
-registry.firms	registry.officers	1799074758896138	3	[{"metric":"rows","value":3},{"metric":"nulls","column":"name","value":0,"of":3},{"metric":"distinct","column":"name","value":3}]
-registry.gazette	registry.notices	1799074758950666	3	[{"metric":"rows","value":3},{"metric":"nulls","column":"title","value":0,"of":3},{"metric":"distinct","column":"title","value":1}]
+market.board	market.prices	1799078929863080	1	[{"metric":"rows","value":2},{"metric":"nulls","column":"good","value":0,"of":2},{"metric":"distinct","column":"good","value":2},{"metric":"nulls","column":"price","value":0,"of":2},{"metric":"distinct","column":"price","value":2}]
+permits.town	permits.permits	1799078929867287	1	[{"metric":"rows","value":2},{"metric":"nulls","column":"id","value":0,"of":2},{"metric":"distinct","column":"id","value":2}]
+registry.firms	registry.firms	1799078929868913	2	[{"metric":"rows","value":4},{"metric":"nulls","column":"id","value":0,"of":4},{"metric":"distinct","column":"id","value":4},{"metric":"nulls","column":"name","value":0,"of":4},{"metric":"distinct","column":"name","value":4},{"metric":"nulls","column":"capital","value":0,"of":4},{"metric":"distinct","column":"capital","value":4},{"metric":"nulls","column":"founded","value":0.5,"of":4},{"metric":"distinct","column":"founded","value":2},{"metric":"nulls","column":"staff","value":0.5,"of":4},{"metric":"distinct","column":"staff","value":2},{"metric":"nulls","column":"share","value":0.5,"of":4},{"metric":"distinct","column":"share","value":2},{"metric":"nulls","column":"listed","value":0.5,"of":4},{"metric":"distinct","column":"listed","value":2},{"metric":"nulls","column":"filed","value":0.5,"of":4},{"metric":"distinct","column":"filed","value":2}]
+registry.firms	registry.officers	1799078929868913	2	[{"metric":"rows","value":4},{"metric":"nulls","column":"name","value":0,"of":4},{"metric":"distinct","column":"name","value":4}]
+registry.gazette	registry.notices	1799078929872622	2	[{"metric":"rows","value":3},{"metric":"nulls","column":"title","value":0,"of":3},{"metric":"distinct","column":"title","value":1}]
+site.collector	site.events	1799078929874379	1	[{"metric":"rows","value":1},{"metric":"nulls","column":"id","value":0,"of":1},{"metric":"distinct","column":"id","value":1},{"metric":"nulls","column":"verb","value":0,"of":1},{"metric":"distinct","column":"verb","value":1},{"metric":"nulls","column":"emitted_at","value":0,"of":1},{"metric":"distinct","column":"emitted_at","value":1},{"metric":"nulls","column":"data","value":0,"of":1}]
+market.board	market.prices	1799078930205818	2	[{"metric":"rows","value":2},{"metric":"nulls","column":"good","value":0,"of":2},{"metric":"distinct","column":"good","value":2},{"metric":"nulls","column":"price","value":0,"of":2},{"metric":"distinct","column":"price","value":2}]
+registry.firms	registry.firms	1799078930209676	3	[{"metric":"rows","value":4},{"metric":"nulls","column":"id","value":0,"of":4},{"metric":"distinct","column":"id","value":4},{"metric":"nulls","column":"name","value":0,"of":4},{"metric":"distinct","column":"name","value":4},{"metric":"nulls","column":"capital","value":0,"of":4},{"metric":"distinct","column":"capital","value":4},{"metric":"nulls","column":"founded","value":0.5,"of":4},{"metric":"distinct","column":"founded","value":2},{"metric":"nulls","column":"staff","value":0.5,"of":4},{"metric":"distinct","column":"staff","value":2},{"metric":"nulls","column":"share","value":0.5,"of":4},{"metric":"distinct","column":"share","value":2},{"metric":"nulls","column":"listed","value":0.5,"of":4},{"metric":"distinct","column":"listed","value":2},{"metric":"nulls","column":"filed","value":0.5,"of":4},{"metric":"distinct","column":"filed","value":2}]
+registry.firms	registry.officers	1799078930209676	3	[{"metric":"rows","value":4},{"metric":"nulls","column":"name","value":0,"of":4},{"metric":"distinct","column":"name","value":4}]
+market.board	market.prices	1799078930407113	3	[{"metric":"rows","value":2},{"metric":"nulls","column":"good","value":0,"of":2},{"metric":"distinct","column":"good","value":2},{"metric":"nulls","column":"price","value":0,"of":2},{"metric":"distinct","column":"price","value":2}]
+registry.firms	registry.firms	1799078930735380	3	[{"metric":"rows","value":3},{"metric":"nulls","column":"id","value":0,"of":3},{"metric":"distinct","column":"id","value":3},{"metric":"nulls","column":"name","value":0,"of":3},{"metric":"distinct","column":"name","value":3},{"metric":"nulls","column":"capital","value":0,"of":3},{"metric":"distinct","column":"capital","value":3},{"metric":"nulls","column":"founded","value":0.3333333333333333,"of":3},{"metric":"distinct","column":"founded","value":2},{"metric":"nulls","column":"staff","value":0.3333333333333333,"of":3},{"metric":"distinct","column":"staff","value":2},{"metric":"nulls","column":"share","value":0.3333333333333333,"of":3},{"metric":"distinct","column":"share","value":2},{"metric":"nulls","column":"listed","value":0.3333333333333333,"of":3},{"metric":"distinct","column":"listed","value":2},{"metric":"nulls","column":"filed","value":0.3333333333333333,"of":3},{"metric":"distinct","column":"filed","value":2}]
+registry.firms	registry.officers	1799078930735380	3	[{"metric":"rows","value":3},{"metric":"nulls","column":"name","value":0,"of":3},{"metric":"distinct","column":"name","value":3}]
+registry.gazette	registry.notices	1799078930742538	3	[{"metric":"rows","value":3},{"metric":"nulls","column":"title","value":0,"of":3},{"metric":"distinct","column":"title","value":1}]
 \.
 COPY _millrace_state.river_job (id, state, attempt, max_attempts, attempted_at, created_at, finalized_at, scheduled_at, priority, args, attempted_by, errors, kind, metadata, queue, tags, unique_key, unique_states) FROM stdin;
 \.
 COPY _millrace_state.river_leader (elected_at, expires_at, leader_id, name) FROM stdin;
 \.
 COPY _millrace_state.river_migration (line, version, created_at) FROM stdin;
-main	1	2027-01-04 14:59:21.635994+00
-main	2	2027-01-04 14:59:21.654426+00
-main	3	2027-01-04 14:59:21.741055+00
-main	4	2027-01-04 14:59:21.758793+00
-main	5	2027-01-04 14:59:21.803065+00
-main	6	2027-01-04 14:59:21.954408+00
-main	7	2027-01-04 14:59:21.975355+00
-main	8	2027-01-04 14:59:22.074389+00
+main	1	2027-01-04 16:08:51.132009+00
+main	2	2027-01-04 16:08:51.135229+00
+main	3	2027-01-04 16:08:51.152326+00
+main	4	2027-01-04 16:08:51.153367+00
+main	5	2027-01-04 16:08:51.1573+00
+main	6	2027-01-04 16:08:51.169078+00
+main	7	2027-01-04 16:08:51.17128+00
+main	8	2027-01-04 16:08:51.177812+00
 \.
 COPY _millrace_state.river_notification (id, created_at, payload, topic) FROM stdin;
 \.
@@ -570,26 +570,26 @@ COPY _millrace_state.tasks (id, owner, worker, version, ticket, kind, input, sta
 COPY _millrace_state.traffic (source, summary) FROM stdin;
 \.
 COPY _millrace_state.traffic_commits (source, committed) FROM stdin;
-site.collector	1799074751659411
-site.collector	1799074754081004
-site.collector	1799074755584526
-site.collector	1799074760821314
+site.collector	1799078929693362
+site.collector	1799078930042417
+site.collector	1799078930312849
+site.collector	1799078931013999
 \.
 COPY _millrace_state.watch_edits (number, body) FROM stdin;
-1	{"number":1,"id":"lkn2cyrl6xyedknj3hghs52vso","time":"2027-01-04T14:59:13.42094357Z","add":{"title":"“wendle” in firms","index":"firms","text":"wendle"},"feed":"7e8b3da7f2a4f407e1c4ccaa09eddc4db838716ae9dd6bbd3c1e1068e2e0cd38"}
+1	{"number":1,"id":"h5lv5aanefcbcnwlzv5iku5x2x","time":"2027-01-04T16:08:49.903485467Z","add":{"title":"“wendle” in firms","index":"firms","text":"wendle"},"feed":"0ac323b5a7594bc9d8b8e8f59159d16d34982d8f92356f2fffd483dcdc8c0ec1"}
 \.
 COPY _millrace_state.watch_entries (watch, number, body, notice) FROM stdin;
-lkn2cyrl6xyedknj3hghs52vso	1	{"id":"imjjjxhrnzn46ztcnxwnz3h35m","time":"2027-01-04T14:59:15.022568717Z","kind":"changed","index":"firms","document":"a","title":"Wendle Tiles Ltd","fields":[{"name":"capital","before":"100.50","after":"150.50"}]}	\N
-lkn2cyrl6xyedknj3hghs52vso	2	{"id":"jdy6se5srk2jqeyhntwtfreczu","time":"2027-01-04T14:59:15.022568717Z","kind":"added","index":"firms","document":"e","title":"WENDLE TILES, LTD."}	\N
+h5lv5aanefcbcnwlzv5iku5x2x	1	{"id":"wmh7gisanc4fkfh75lilt24t3f","time":"2027-01-04T16:08:50.191180412Z","kind":"changed","index":"firms","document":"a","title":"Wendle Tiles Ltd","fields":[{"name":"capital","before":"100.50","after":"150.50"}]}	\N
+h5lv5aanefcbcnwlzv5iku5x2x	2	{"id":"zysp3p6cfmkhmefxfxk2ll74jo","time":"2027-01-04T16:08:50.191180412Z","kind":"added","index":"firms","document":"e","title":"WENDLE TILES, LTD."}	\N
 \.
 COPY _millrace_state.watch_indexes (name, place, prints) FROM stdin;
-firms	{"Version":"a4c3bx6e2gysoriadb3tiainw2 CB7NZZEM5WGEOLWORHFL2VBHYS.segment:3","Published":"91724def767d06e31826dee3ba98dda61164cd7f64c25e2019d1a2df88d78af0map[entities.organizations_names:{E5QVRKRVCZRI3JJHGO6K7CUABO VZ3QPZDDUS5BYF5YYXR76NWMY4 } registry.firms:{TJBJH5W4KOO7JHOQ5GXENFEHJB ZAS23XEY5FNM3KNZF4HO4RJKQG }] map[entities.organizations_names:0 registry.firms:3]","Recipe":"[\\"91724def767d06e31826dee3ba98dda61164cd7f64c25e2019d1a2df88d78af0\\",\\"ZAS23XEY5FNM3KNZF4HO4RJKQG\\"]","Runs":{"market":3,"permits":2,"registry":3,"site":2}}	\N
+firms	{"Version":"vorutzd542jzsdo3eus75h43rt JXEW37HJ4ENAZSSDOF7YORFRA5.segment:3","Published":"30dac4485c0e5a97c189d94410243d184fb9ce1d05fb33d07eebc26c82556d26map[entities.organizations_names:{MHBKFSHZZMCVLXL3FLLTBHBUP4 ZMY4EI74ANUMM75IZRDTJI27GN } registry.firms:{KXN2KLOKSGKUBTJANVGVUBZTH2 JPP4FGIE5EMNBELIFCOBVDRB6U }] map[entities.organizations_names:0 registry.firms:3]","Recipe":"[\\"30dac4485c0e5a97c189d94410243d184fb9ce1d05fb33d07eebc26c82556d26\\",\\"JPP4FGIE5EMNBELIFCOBVDRB6U\\"]","Runs":{"market":3,"permits":2,"registry":3,"site":2}}	\N
 \.
 COPY _millrace_state.watch_matches (index_name, watch, digest, problem, members) FROM stdin;
-firms	lkn2cyrl6xyedknj3hghs52vso	2 cf246bba9031336d		\\xff06000053327354774f00e40100bc4b6c879804f04f0dffdd020102ffde0001ffd8000049ffd7030102ffd800010601024944010c0001044861736801060001075265636f72647301ff880001055469746c65010c0001054661637473010c0001064669656c012048dc00000016ff87020101085b5d737472696e670535580c00001cffdb0201010d5b5d77617463682e6669656c6401312c01ffda00002effd9030101050d1520da00010301044e616d056710045465787405090d90f05b0000fe015affde000201016101f83667bbcf67181f6901012430383664313963382d316237382d343064662d303761622d373963316432316565653031011057656e646c652054696c6573204c74640208010269640101610001046e0174422200f0510001076361706974616c01063135302e3530000107666f756e646564010a313939392d30342d303100010573746166660102313200010573686172650104302e32350001066c69737465640104747275650001ebf06a6c65640113323032302d30312d30325430333a30343a3035000001016501f8852610c49efbdf2f01012462316632626232392d303131392d353238372d666164362d383634613437376364666237011257454e444c452054494c45532c204c54442e02030102696401016511da4a24001ddc1804332e30300000
+firms	h5lv5aanefcbcnwlzv5iku5x2x	2 cf246bba9031336d		\\xff06000053327354774f00e401003f410f4d9804f04f0dffd1020102ffd20001ffcc000049ffcb030102ffcc00010601024944010c0001044861736801060001075265636f72647301ff880001055469746c65010c0001054661637473010c0001064669656c012048d000000016ff87020101085b5d737472696e670535580c00001cffcf0201010d5b5d77617463682e6669656c6401312c01ffce00002effcd030101050d1520ce00010301044e616d056710045465787405090d90f05b0000fe015affd2000201016101f83667bbcf67181f6901012430383664313963382d316237382d343064662d303761622d373963316432316565653031011057656e646c652054696c6573204c74640208010269640101610001046e0174422200f0510001076361706974616c01063135302e3530000107666f756e646564010a313939392d30342d303100010573746166660102313200010573686172650104302e32350001066c69737465640104747275650001ebf06a6c65640113323032302d30312d30325430333a30343a3035000001016501f8852610c49efbdf2f01012462316632626232392d303131392d353238372d666164362d383634613437376364666237011257454e444c452054494c45532c204c54442e02030102696401016511da4a24001ddc1804332e30300000
 \.
 COPY _millrace_state.watch_secrets (watch, secret) FROM stdin;
-lkn2cyrl6xyedknj3hghs52vso	gnk2k3c7xokdhdm55kyneuxjid
+h5lv5aanefcbcnwlzv5iku5x2x	zecgk6vocs4xsuugiz6jdwafnh
 \.
 COPY _millrace_state.workers (id, process, name, serves, millrace, version, job_slots, task_slots, started, seen) FROM stdin;
 \.
@@ -602,17 +602,17 @@ COPY entities.organizations_doubts (name, entity_id, other_name, other_entity_id
 COPY entities.organizations_merged (id, successor_id) FROM stdin;
 \.
 COPY entities.organizations_names (name, entity_id, reason, mentions, _number) FROM stdin;
+Wendle Tiles Ltd	2	matches “WENDLE TILES, LTD.”: the same name in standard form	1	2
 Quillon Bank	4	the only spelling	1	4
 WENDLE TILES, LTD.	2	matches “Wendle Tiles Ltd”: the same name in standard form	1	5
-Wendle Tiles Ltd	2	matches “WENDLE TILES, LTD.”: the same name in standard form	1	2
 \.
 COPY market.prices (good, price, _rid, _source, _document, _position, _run) FROM stdin;
 barley	1	5e554fe2-8f48-f21a-77fd-b5353788810e	board	a1a2ed321b76a009796e40296fecde6192fb664da44ec0af42dc850061cea6f7	1	1
 oats	4	800a6b0a-00f0-d947-20dd-7643442ed0e2	board	c565d4452389b040bf98c54a4a694edb3cbb3b25fb347ef4c1c704b9e4c306a1	2	3
 \.
 COPY market.prices_history (good, price, _rid, _source, _document, _position, _run, _ended, _ended_run, _valid_from, _valid_to) FROM stdin;
-oats	2	800a6b0a-00f0-d947-20dd-7643442ed0e2	board	a1a2ed321b76a009796e40296fecde6192fb664da44ec0af42dc850061cea6f7	2	1	changed	2	2027-01-04 14:59:10.825989+00	2027-01-04 14:59:13.90006+00
-oats	3	800a6b0a-00f0-d947-20dd-7643442ed0e2	board	7aaaa3c16ae388767aec086b159a76ad20354158c76ebe8f008067b5815b17c7	2	2	changed	3	2027-01-04 14:59:13.90006+00	2027-01-04 14:59:15.477088+00
+oats	2	800a6b0a-00f0-d947-20dd-7643442ed0e2	board	a1a2ed321b76a009796e40296fecde6192fb664da44ec0af42dc850061cea6f7	2	1	changed	2	2027-01-04 16:08:49.594618+00	2027-01-04 16:08:49.998302+00
+oats	3	800a6b0a-00f0-d947-20dd-7643442ed0e2	board	7aaaa3c16ae388767aec086b159a76ad20354158c76ebe8f008067b5815b17c7	2	2	changed	3	2027-01-04 16:08:49.998302+00	2027-01-04 16:08:50.279719+00
 \.
 COPY models.capital (total) FROM stdin;
 2153.50
@@ -629,8 +629,8 @@ a	Wendle Tiles Ltd	150.50	1999-04-01	12	0.25	t	2020-01-02 03:04:05	086d19c8-1b78
 e	WENDLE TILES, LTD.	3.00	\N	\N	\N	\N	\N	b1f2bb29-0119-5287-fad6-864a477cdfb7	firms	8a07ce5570dadc65033d78754fe753f42a12aa71ab410c15331538fb8382a2a3	5	3
 \.
 COPY registry.firms_history (id, name, capital, founded, staff, share, listed, filed, _rid, _source, _document, _position, _run, _ended, _ended_run, _valid_from, _valid_to) FROM stdin;
-a	Wendle Tiles Ltd	100.50	1999-04-01	12	0.25	t	2020-01-02 03:04:05	086d19c8-1b78-40df-07ab-79c1d21eee01	firms	5783333c0632e4f916a689d926e442cac03b7576af124e45bd364a3074726495	2	1	changed	3	2027-01-04 14:59:10.869141+00	2027-01-04 14:59:13.950173+00
-c	Brindlewick Mills	7.00	\N	\N	\N	\N	\N	f9f34160-c86d-e8f7-ed08-14e1964cfbdf	firms	5783333c0632e4f916a689d926e442cac03b7576af124e45bd364a3074726495	4	1	removed	3	2027-01-04 14:59:10.869141+00	2027-01-04 14:59:13.950173+00
+a	Wendle Tiles Ltd	100.50	1999-04-01	12	0.25	t	2020-01-02 03:04:05	086d19c8-1b78-40df-07ab-79c1d21eee01	firms	5783333c0632e4f916a689d926e442cac03b7576af124e45bd364a3074726495	2	1	changed	3	2027-01-04 16:08:49.573921+00	2027-01-04 16:08:50.012061+00
+c	Brindlewick Mills	7.00	\N	\N	\N	\N	\N	f9f34160-c86d-e8f7-ed08-14e1964cfbdf	firms	5783333c0632e4f916a689d926e442cac03b7576af124e45bd364a3074726495	4	1	removed	3	2027-01-04 16:08:49.573921+00	2027-01-04 16:08:50.012061+00
 \.
 COPY registry.notices (title, _rid, _source, _document, _position, _run) FROM stdin;
 Notice	8724dd8f-371f-5a62-51da-310073a550b0	gazette	962a1a5cdbf0ffa5da88e2174512ead9fd1c6ac0d170492587b3c7cf30c6b670	2	2
@@ -649,7 +649,7 @@ Officer A	086d19c8-1b78-40df-07ab-79c1d21eee01	0	firms	3
 Officer B	086d19c8-1b78-40df-07ab-79c1d21eee01	1	firms	3
 \.
 COPY site.events (id, verb, emitted_at, data, _rid, _source, _document, _position, _run) FROM stdin;
-loaded	viewed	2020-01-02 03:04:05+00	{"page":1}	5e5cb4d6-5f11-bfe4-614e-d25e4cc34f82	collector	bde8c1c0533c266408f2ed44d8c4305e720e15911b8da72cbf8b1dc5b0f74644	1	1
+loaded	viewed	2020-01-02 03:04:05+00	{"page":1}	5e5cb4d6-5f11-bfe4-614e-d25e4cc34f82	collector	d28333888c86ac8f306aad1934d969a04a4bae61b256c47d191956727a930430	1	1
 \.
 COPY site.events_history (id, verb, emitted_at, data, _rid, _source, _document, _position, _run, _ended, _ended_run, _valid_from, _valid_to) FROM stdin;
 \.
@@ -752,7 +752,7 @@ CREATE INDEX _millrace_0b1b8a62_notices_history__rid ON registry.notices_history
 CREATE INDEX _millrace_1838cd04_officers__rid ON registry.officers USING btree (_rid);
 CREATE INDEX _millrace_a0c920b6_officers_history__rid ON registry.officers_history USING btree (_rid);
 CREATE INDEX _millrace_e17dfe17_firms_history__rid ON registry.firms_history USING btree (_rid);
-CREATE INDEX _publish_firms_by__run ON registry.firms USING btree (_run);
-CREATE INDEX _publish_firms_by_id ON registry.firms USING hash (id);
-CREATE INDEX _publish_firms_history_by__ended_run ON registry.firms_history USING btree (_ended_run);
+CREATE INDEX _millrace_publish_firms_by__run ON registry.firms USING btree (_run);
+CREATE INDEX _millrace_publish_firms_by_id ON registry.firms USING hash (id);
+CREATE INDEX _millrace_publish_firms_history_by__ended_run ON registry.firms_history USING btree (_ended_run);
 CREATE INDEX _millrace_1e5f1f9c_events_history__rid ON site.events_history USING btree (_rid);
