@@ -89,6 +89,9 @@ func Serve(ctx context.Context, listener *Listener, project *reload.Project, opt
 	if ctx.Err() == nil {
 		err = s.start(ctx, access, options.Workers, &running)
 	}
+	if ctx.Err() != nil {
+		err = nil // Whatever was starting was told to stop.
+	}
 	if err == nil && ctx.Err() == nil {
 		answer()
 		if access.Token != listener.access.Token {
